@@ -1,0 +1,55 @@
+"""Zero-copy bridges between numpy and Arrow.
+
+pyarrow's own (`pa.array`, `to_numpy`, scalars) import pandas, which costs more than a small run does.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def to_arrow(values: NDArray[Any]) -> pa.Array:
+    if values.dtype == np.bool_:
+        bits = np.packbits(values, bitorder="little")
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(bits)])
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A read-only view of numbers or booleans that hold no null."""
+    values = whole(values)
+    if pa.types.is_boolean(values.type):
+        return to_numpy(values.cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(values) if len(values) else np.empty(0, values.type.to_pandas_dtype())
+
+
+def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(values, pa.ChunkedArray):
+        return values
+    if values.num_chunks == 0:
+        return pa.nulls(0, values.type)
+    return values.chunk(0) if values.num_chunks == 1 else pa.concat_arrays(values.chunks)
+
+
+def take(values: Any, positions: NDArray[Any]) -> Any:
+    return values.take(to_arrow(positions))
+
+
+def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def texts(strings: Sequence[str]) -> pa.Array:
+    encoded = [string.encode() for string in strings]
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int32, len(encoded))).astype(np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def text(string: str) -> pa.Scalar:
+    return texts([string])[0]

@@ -1,0 +1,123 @@
+"""One step down on sparse rows: count the rows that hold an item, then project and collapse them.
+
+This is the paper's own operation, AND the keys with a mask and add up the equal ones, for wide data.
+"""
+
+import numpy as np
+
+from kavosh.engine.intrinsics import prefetch
+from kavosh.engine.jit import inlined
+from kavosh.engine.rows import Rows, add_row, deliver, items_of
+from kavosh.engine.state import Projection, Scratch
+from kavosh.engine.types import NO_ID, Ids, Records
+
+# How many rows ahead to fetch. An item's holders lie scattered, so each would be a cache miss.
+AHEAD = 8
+
+
+@inlined
+def tally(rows: Rows, holders: Ids, limit: int, scratch: Scratch) -> tuple[int, int]:
+    """Add up the columns below `limit` in `scratch.tallies`, and list them in `scratch.touched`.
+
+    Returns how many columns were touched, and how many items were read.
+    """
+    tallies, touched = scratch.tallies, scratch.touched
+    distinct = read = 0
+    for place in range(len(holders)):
+        fetch_ahead(rows, holders, place)
+        weight = rows.weights[holders[place]]
+        for column in items_of(rows, holders[place]):
+            if column >= limit:
+                break
+            touched[np.uint64(distinct)] = column
+            distinct += tallies[column] == 0
+            tallies[column] += weight
+            read += 1
+    return distinct, read
+
+
+@inlined
+def keep_frequent(scratch: Scratch, distinct: int, min_count: int, kept: Records) -> int:
+    """Move the frequent tallies to `kept`, in the order of their columns, and clear them all."""
+    size = 0
+    for column in scratch.touched[:distinct]:
+        if scratch.tallies[column] >= min_count:
+            scratch.touched[size] = column
+            size += 1
+        else:
+            scratch.tallies[column] = 0
+    frequent = scratch.touched[:size]
+    shell_sort(frequent)
+    for place in range(size):
+        kept[place].column = frequent[place]
+        kept[place].count = scratch.tallies[frequent[place]]
+        scratch.tallies[frequent[place]] = 0
+    return size
+
+
+@inlined
+def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: Rows, first: int) -> int:
+    """Copy the holders to `out` from row `first`, keeping only the entries, and merging equal rows.
+
+    Each entry's column becomes its place among the entries. Returns the row after the last one written.
+    """
+    columns = scratch.columns
+    limit = entries[len(entries) - 1].column
+    for place in range(len(entries)):
+        columns[entries[place].column] = place
+    table = scratch.table[: 2 * len(holders) + 1]
+    table[:] = NO_ID
+    last = first
+    for place in range(len(holders)):
+        fetch_ahead(rows, holders, place)
+        start = end = out.offsets[last]
+        for column in items_of(rows, holders[place]):
+            if column > limit:
+                break
+            out.items[np.uint64(end)] = columns[column]
+            end += columns[column] != NO_ID
+        if end > start:
+            last = add_row(out, last, end - start, rows.weights[holders[place]], table)
+    for place in range(len(entries)):
+        columns[entries[place].column] = NO_ID
+        entries[place].column = place
+    return last
+
+
+@inlined
+def list_holders(projection: Projection, first_row: int, last_row: int, first_entry: int, size: int) -> None:
+    """Index the rows just projected. Their holders take the same positions as their items."""
+    rows = projection.rows
+    starts = projection.starts[first_entry : first_entry + size + 1]
+    start, end = rows.offsets[first_row], rows.offsets[last_row]
+    starts[:] = 0
+    # Each list's start is kept one place late, so that filling the list moves it to the next one's start.
+    next_slot = starts[1:]
+    for column in rows.items[start:end]:
+        next_slot[column] += 1
+    starts[0] = start
+    for column in range(size):
+        next_slot[column], start = start, start + next_slot[column]
+    deliver(rows.offsets, rows.items, first_row, last_row, next_slot, projection.holders)
+
+
+@inlined
+def fetch_ahead(rows: Rows, holders: Ids, place: int) -> None:
+    if place + 2 * AHEAD < len(holders):
+        prefetch(rows.offsets, holders[place + 2 * AHEAD])
+        prefetch(rows.weights, holders[place + 2 * AHEAD])
+        prefetch(rows.items, rows.offsets[holders[place + AHEAD]])
+
+
+@inlined
+def shell_sort(values: Ids) -> None:
+    """numba's own sort allocates, and most of these arrays are tiny."""
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 4 | 1
+        for next_place in range(gap, len(values)):
+            value, place = values[next_place], next_place
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value

@@ -1,0 +1,27 @@
+"""Names for the array types that kernels take."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Flags: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Words: TypeAlias = NDArray[np.uint64]
+# Unsigned, so that numba indexes with them without first checking for a negative index.
+Ids: TypeAlias = NDArray[np.uint32]
+
+# numba reads the fields of a structured array's element as attributes, which numpy's types cannot express.
+Records: TypeAlias = Any
+Record: TypeAlias = Any
+
+NO_ID = 2**32 - 1
+UNLIMITED = 2**62
+# Counts up to here are exact as floats too.
+MAX_BASKETS = 2**53
+
+
+def record(**fields: type) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)

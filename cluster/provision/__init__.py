@@ -1,0 +1,6 @@
+"""Provision Hadoop with nothing but the standard library.
+
+`site` and `configuration` describe a cluster, real or private. `lifecycle` starts a private one as a
+`master` process in fresh Linux namespaces, and `command` runs programs inside it. Linux ends a PID namespace
+together with its first process, so stopping the master stops everything that ever ran in the cluster.
+"""

@@ -1,0 +1,143 @@
+"""Find Hadoop's jars: an existing HADOOP_HOME, or a cache assembled from Maven Central."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import ClusterError, require
+
+RELEASES = {"2": "2.10.2", "3": "3.4.2"}
+DEFAULT_VERSION = "3"
+
+_ARTIFACTS = (
+    "hadoop-common",
+    "hadoop-hdfs",
+    "hadoop-hdfs-client",
+    "hadoop-mapreduce-client-app",
+    "hadoop-mapreduce-client-common",
+    "hadoop-mapreduce-client-core",
+    "hadoop-mapreduce-client-hs",
+    "hadoop-mapreduce-client-jobclient",
+    "hadoop-mapreduce-client-shuffle",
+    "hadoop-streaming",
+    "hadoop-yarn-client",
+    "hadoop-yarn-server-nodemanager",
+    "hadoop-yarn-server-resourcemanager",
+    "hadoop-yarn-server-timelineservice",
+    "hadoop-yarn-server-web-proxy",  # Named outright, or Maven leaves out the Bouncy Castle jars it needs.
+)
+# Hadoop logs through reload4j. Its dependencies bring rivals that would compete for the same classes.
+_RIVAL_LOGGERS = ("log4j", "slf4j-log4j12", "logback-classic", "logback-core")
+_TOOLS = "share/hadoop/tools/lib"
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Hadoop's jars, laid out as in Apache's binary release."""
+
+    home: Path
+
+    @property
+    def streaming_jar(self) -> Path:
+        for jar in sorted((self.home / _TOOLS).glob("hadoop-streaming-*.jar")):
+            return jar
+        raise ClusterError(
+            f"{self.home} has no {_TOOLS}/hadoop-streaming-*.jar. "
+            "Point HADOOP_HOME at an unpacked Apache Hadoop release, or unset it."
+        )
+
+    @property
+    def release(self) -> str:
+        return self.streaming_jar.stem.removeprefix("hadoop-streaming-")
+
+    @property
+    def classpath(self) -> list[str]:
+        shared = self.home / "share/hadoop"
+        components = ("common", "hdfs", "mapreduce", "yarn", "yarn/timelineservice")
+        jars = [f"{shared}/{component}/{pattern}" for component in components for pattern in ("*", "lib/*")]
+        return [*jars, f"{shared}/hdfs"]  # The last entry holds HDFS's webapps folder.
+
+
+def find_distribution(version: str | None) -> Distribution:
+    """Return HADOOP_HOME unless another major version is wanted, and otherwise the cached jars."""
+    if home := os.environ.get("HADOOP_HOME"):
+        installed = Distribution(Path(home).resolve())
+        if version in (None, installed.release.partition(".")[0]):
+            return installed
+    return _cached(RELEASES[version or DEFAULT_VERSION])
+
+
+def _cached(release: str) -> Distribution:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "kavosh"
+    home = cache / f"hadoop-{release}"
+    if not home.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / f"{home.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not home.exists():  # Whoever held the lock may have done the work.
+                # Only a finished folder gets the final name, so an interrupted download is never used.
+                partial = cache / f"{home.name}.partial"
+                shutil.rmtree(partial, ignore_errors=True)
+                _assemble(release, partial)
+                partial.rename(home)
+    return Distribution(home)
+
+
+def _assemble(release: str, home: Path) -> None:
+    jars = home / "share/hadoop/common/lib"
+    _download(release, home, jars)
+
+    # Maven Central has the NameNode's and DataNode's web pages only among HDFS's test classes.
+    tests_jar = jars / f"hadoop-hdfs-{release}-tests.jar"
+    with zipfile.ZipFile(tests_jar) as archive:
+        pages = [name for name in archive.namelist() if name.startswith("webapps/")]
+        archive.extractall(home / "share/hadoop/hdfs", pages)
+    tests_jar.unlink()
+
+    (home / _TOOLS).mkdir(parents=True)
+    shutil.move(jars / f"hadoop-streaming-{release}.jar", home / _TOOLS)
+
+
+def _download(release: str, project: Path, destination: Path) -> None:
+    maven = require("mvn")
+    print(f"Fetching Hadoop {release} with Maven. This happens once.", file=sys.stderr)
+    project.mkdir()
+    (project / "pom.xml").write_text(_project_file(release))
+    options = [
+        "-DincludeScope=runtime",
+        f"-DexcludeArtifactIds={','.join(_RIVAL_LOGGERS)}",
+        f"-DoutputDirectory={destination}",
+    ]
+    result = subprocess.run(
+        [maven, "--batch-mode", "--quiet", "dependency:copy-dependencies", *options],
+        cwd=project,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode != 0:
+        raise ClusterError(
+            f"Maven could not fetch Hadoop {release}:\n{result.stdout}{result.stderr}\n"
+            "Check the network and ~/.m2/settings.xml, or set HADOOP_HOME to an unpacked Hadoop release."
+        )
+
+
+def _project_file(release: str) -> str:
+    def dependency(artifact: str, extra: str = "") -> str:
+        return (
+            "<dependency><groupId>org.apache.hadoop</groupId>"
+            f"<artifactId>{artifact}</artifactId><version>{release}</version>{extra}</dependency>\n"
+        )
+
+    dependencies = [*map(dependency, _ARTIFACTS), dependency("hadoop-hdfs", "<classifier>tests</classifier>")]
+    return (
+        "<project><modelVersion>4.0.0</modelVersion>\n"
+        f"<groupId>kavosh</groupId><artifactId>hadoop-jars</artifactId><version>{release}</version>\n"
+        f"<dependencies>\n{''.join(dependencies)}</dependencies></project>\n"
+    )

@@ -1,10 +1,14 @@
 """The errors that Kavosh raises. Each message names the cause and the remedy."""
 
+import shlex
+
 
 class KavoshError(Exception):
     """Any error that Kavosh raises on purpose."""
 
     exit_status = 1
+    # For an error in a job's task: the file of its split, and the byte where the split starts.
+    split: tuple[str, int] | None = None
 
 
 class OptionError(KavoshError, ValueError):
@@ -19,6 +23,18 @@ class InputError(KavoshError):
     exit_status = 2
 
 
+class AmbiguousLayout(InputError):
+    """`choices` holds, for each way to read the input, the options to add and what they mean."""
+
+    def __init__(self, problem: str, choices: list[tuple[list[str], str]]) -> None:
+        self.problem, self.choices = problem, choices
+        super().__init__(self.with_command([]))
+
+    def with_command(self, command: list[str]) -> str:
+        lines = [f"  {shlex.join(command + options)}    # {meaning}" for options, meaning in self.choices]
+        return "\n".join([f"{self.problem} Choose one:", *lines])
+
+
 class OutputError(KavoshError):
     """The result could not be written."""
 
@@ -29,3 +45,7 @@ class TooLargeError(KavoshError):
 
 class JobError(KavoshError):
     """A MapReduce job failed."""
+
+
+def missing_extra(purpose: str, extra: str) -> OptionError:
+    return OptionError(f'{purpose} needs the {extra} extra. In the Kavosh folder, run: pip install ".[{extra}]"')

@@ -175,9 +175,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         choices=RELEASES,
         help=f"Hadoop's major version (default: that of HADOOP_HOME, or {DEFAULT_VERSION})",
     )
-    parser.add_argument(
-        "--workers", type=_worker_count, metavar="N", help="simulate a master and N separate hosts"
-    )
+    parser.add_argument("--workers", type=_worker_count, metavar="N", help="simulate a master and N separate hosts")
     parser.add_argument(
         "--hide",
         type=Path,

@@ -167,8 +167,6 @@ def _write_xml(path: Path, properties: Properties) -> None:
     for name, value in properties.items():
         element = ElementTree.SubElement(root, "property")
         ElementTree.SubElement(element, "name").text = name
-        ElementTree.SubElement(element, "value").text = (
-            str(value).lower() if isinstance(value, bool) else str(value)
-        )
+        ElementTree.SubElement(element, "value").text = str(value).lower() if isinstance(value, bool) else str(value)
     ElementTree.indent(root)
     path.write_bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")

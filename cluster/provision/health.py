@@ -15,9 +15,7 @@ def live_data_nodes(site: Site) -> int:
 
 
 def live_node_managers(site: Site) -> int:
-    return _metric(
-        site, RESOURCE_MANAGER_WEB_PORT, "service=ResourceManager,name=ClusterMetrics", "NumActiveNMs"
-    )
+    return _metric(site, RESOURCE_MANAGER_WEB_PORT, "service=ResourceManager,name=ClusterMetrics", "NumActiveNMs")
 
 
 def history_is_served(site: Site) -> bool:

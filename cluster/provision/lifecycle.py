@@ -92,9 +92,7 @@ def _only_starter(state: State) -> Iterator[None]:
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
         if state.master_pid() is not None:
-            raise ClusterError(
-                f"a cluster is already up in {state.root}. Use `exec`, `down` or another --state."
-            )
+            raise ClusterError(f"a cluster is already up in {state.root}. Use `exec`, `down` or another --state.")
         yield
     finally:
         os.close(folder)

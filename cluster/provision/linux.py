@@ -18,9 +18,7 @@ def enter_namespaces(pid: int) -> None:
     """Join another process's network, host name and mounts. Later children join its PID namespace too."""
     working_directory = Path.cwd()
     # Open them all first: entering the mount namespace replaces /proc.
-    descriptors = [
-        os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in _NAMESPACES if not shares(kind, pid)
-    ]
+    descriptors = [os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in _NAMESPACES if not shares(kind, pid)]
     for descriptor in descriptors:
         _call("setns", descriptor, 0)
         os.close(descriptor)

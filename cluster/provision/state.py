@@ -59,9 +59,7 @@ class State:
     def create(self) -> None:
         """Make the folder, or check that an existing one is safe to clear."""
         if re.search(r"[^\w/.+@=-]", str(self.root)):
-            raise ClusterError(
-                f"Hadoop cannot work under {self.root}. Choose a --state with no spaces or punctuation."
-            )
+            raise ClusterError(f"Hadoop cannot work under {self.root}. Choose a --state with no spaces or punctuation.")
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self._is_ours() and any(self.root.iterdir()):
             raise ClusterError(f"{self.root} holds other files. Choose a new or empty folder for --state.")

@@ -49,7 +49,7 @@ def bitmaps_pay(rows: Rows, first: int, last: int, columns: int, words: int, cou
 
     `count` baskets hold the branch's mask, and a longer mask needs `floor`.
     """
-    if (2 * columns + 1) * words > BITMAP_WORDS:
+    if (2 * columns + 2) * words > BITMAP_WORDS:
         return False
     sparse_cost = occupied = 0.0
     for row in range(first, last):

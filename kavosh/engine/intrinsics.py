@@ -32,3 +32,22 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), emit
+
+
+BLOCK = 16
+
+
+@intrinsic
+def copy_block(_typing: Any, source: Any, start: Any, target: Any, to: Any) -> Any:
+    """Copy `BLOCK` elements in one move, which beats a loop over fewer. Both arrays need that much room."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(array: int) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
+            block = ir.VectorType(context.get_data_type(source.dtype), BLOCK)
+            return builder.bitcast(builder.gep(data, [arguments[array + 1]]), block.as_pointer())
+
+        builder.store(builder.load(address(0), align=1), address(2), align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, types.int64, target, types.int64), emit

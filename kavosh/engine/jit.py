@@ -23,6 +23,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 SETTINGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+# A task environment carries its kernels here.
+SHIPPED = Path(__file__).with_name("compiled")
+
 log = logging.getLogger("kavosh")
 
 
@@ -73,13 +76,14 @@ class KernelCache(caching.NullCache):
         return cache_folder() / f"{self.name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            stored = self.path(signature, context).read_bytes()
-        except OSError:
-            announce_compiling()
-            return None
-        rtsys.initialize(context)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
+        cached = self.path(signature, context)
+        for path in (SHIPPED / cached.name, cached):
+            with suppress(OSError):
+                stored = path.read_bytes()
+                rtsys.initialize(context)
+                return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
+        announce_compiling()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         path = self.path(signature, result.target_context)

@@ -2,19 +2,20 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from kavosh import progress
+from kavosh.engine.goal import Goal
 from kavosh.engine.rows import Rows, deliver, holder_counts
 from kavosh.engine.search import Outcome, advance
-from kavosh.engine.state import Found, Goal, Projection, Workspace, enlarged, new_workspace
+from kavosh.engine.state import Found, Projection, Start, Workspace, enlarged, new_workspace
 from kavosh.engine.types import Ints, Records
 from kavosh.parallel import in_threads
 
-FAMILIES_PER_BATCH = 2**16
+SMALLEST_BATCH, LARGEST_BATCH = 2**9, 2**16
 
 
 def index(rows: Rows, items: int, threads: int) -> Projection:
@@ -37,49 +38,65 @@ def index(rows: Rows, items: int, threads: int) -> Projection:
     return Projection(rows, starts, holders)
 
 
+class Receiver(Protocol):
+    """Takes results on the searching threads, and may narrow its goal as it learns from them."""
+
+    @property
+    def goal(self) -> Goal: ...
+
+    def receive(self, found: Found, stopped: threading.Event) -> None: ...
+
+
+class Effort(NamedTuple):
+    steps: int = 0
+    longest: int = 0
+
+
 def search(
     root: Projection,
-    counts: Ints,
+    start: Start,
     portions: list[Records],
-    goal: Goal,
-    receive: Callable[[Found], None],
+    receiver: Receiver,
     threads: int,
     stage: progress.Stage,
-) -> int:
-    """Search the portions, and return the steps taken. `receive` is called on the searching threads."""
+) -> Effort:
     waiting = deque(portions)
     stopped = threading.Event()
-    deepest = int(root.rows.lengths.max(initial=0))
-    stage.total = len(portions)
+    longest_row = int(root.rows.lengths.max(initial=0))
+    stage.done, stage.total = 0, len(portions)
 
     def hand_over(work: Workspace) -> None:
-        (registers,) = work.stack.registers
+        (registers,), (families, items) = work.stack.registers, work.found
         if registers["families"]:
-            families, items = work.found
-            receive(Found(families[: registers["families"]].copy(), items[: registers["family_items"]].copy()))
+            found = Found(families[: registers["families"]].copy(), items[: registers["family_items"]].copy())
             registers["families"] = registers["family_items"] = 0
+            receiver.receive(found, stopped)
 
-    def take_portions(_thread: int) -> int:
-        work = new_workspace(counts, deepest, FAMILIES_PER_BATCH)
+    def take_portions(_thread: int) -> Effort:
+        # Batches start small, so that a top-k floor rises early.
+        work, batch = new_workspace(start, longest_row, LARGEST_BATCH), SMALLEST_BATCH
         try:
-            while not stopped.is_set() and (tasks := take(waiting)) is not None:
-                work.stack.registers["task"] = 0
-                while not stopped.is_set() and (outcome := advance(goal, root, tasks, work)) != Outcome.FINISHED:
+            while (tasks := take(waiting)) is not None:
+                work.stack.registers["task"], outcome = 0, Outcome.PAUSED.value
+                while outcome != Outcome.FINISHED and not stopped.is_set():
+                    outcome = advance(receiver.goal, root, tasks, work, batch)
                     if outcome == Outcome.NEEDS_ROOM:
                         work = enlarged(work)
-                    else:
+                    elif outcome == Outcome.PAUSED:
                         hand_over(work)
+                        batch = min(batch * 3 // 2, LARGEST_BATCH)
                 stage.done += 1
             hand_over(work)
         except BaseException:
             stopped.set()
             raise
-        return int(work.stack.registers["steps"][0])
+        return Effort(*work.stack.registers[["steps", "longest"]][0].item())
 
     try:
-        return sum(in_threads(take_portions, range(min(threads, len(portions))), threads))
+        efforts = [Effort(), *in_threads(take_portions, range(min(threads, len(portions))), threads)]
     finally:
         stopped.set()
+    return Effort(sum(each.steps for each in efforts), max(each.longest for each in efforts))
 
 
 def take(waiting: deque[Records]) -> Records | None:

@@ -1,20 +1,20 @@
 """Exact comparison of ratios of counts, whose products overflow 64 bits."""
 
-import numpy as np
-
 from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.types import Floats, Ints
+
+DIGIT = 26
+LOW = 2**DIGIT - 1
 
 
 @inlined
 def cross_difference(a: int, b: int, c: int, d: int) -> float:
-    """a*b - c*d for factors up to 2**53. The sign is always right, and so are the first 53 bits of a small
-    difference."""
-    rough = float(a) * float(b) - float(c) * float(d)
-    if abs(rough) >= 2.0**62:
-        return rough
-    # Both products may wrap around, but their difference fits, so it comes out exact.
-    return float(np.int64(np.uint64(a) * np.uint64(b) - np.uint64(c) * np.uint64(d)))
+    """a*b - c*d for factors up to 2**53, by long multiplication, and rounded to a float only at the end."""
+    low = (a & LOW) * (b & LOW) - (c & LOW) * (d & LOW)
+    middle = (a >> DIGIT) * (b & LOW) + (a & LOW) * (b >> DIGIT) + (low >> DIGIT)
+    middle -= (c >> DIGIT) * (d & LOW) + (c & LOW) * (d >> DIGIT)
+    high = (a >> DIGIT) * (b >> DIGIT) - (c >> DIGIT) * (d >> DIGIT) + (middle >> DIGIT)
+    return high * 2.0 ** (2 * DIGIT) + ((middle & LOW) << DIGIT | low & LOW)
 
 
 @kernel

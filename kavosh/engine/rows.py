@@ -4,6 +4,7 @@ A row is the paper's Rule-Key, kept as the positions of its set bits. Its weight
 that have this key.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,15 +49,15 @@ def trimmed(room: Rows, rows: int) -> Rows:
     return room
 
 
-def concatenate(parts: list[Rows]) -> Rows:
-    """Join the parts. The list is emptied on the way, so that the rows are never held twice."""
-    if len(parts) == 1:
-        return parts.pop()
-    joined = room_for(sum(part.size for part in parts), sum(len(part.items) for part in parts))
+def shape_of(parts: Sequence[Rows]) -> tuple[int, int]:
+    return sum(part.size for part in parts), sum(len(part.items) for part in parts)
+
+
+def concatenate(parts: Iterable[Rows], rows: int, items: int) -> Rows:
+    """Join parts of a known shape. They may come one at a time, so that the rows are never held twice."""
+    joined = room_for(rows, items)
     first = 0
-    parts.reverse()
-    while parts:
-        part = parts.pop()
+    for part in parts:
         start, last = joined.offsets[first], first + part.size
         joined.items[start : start + len(part.items)] = part.items
         joined.weights[first:last] = part.weights
@@ -66,7 +67,7 @@ def concatenate(parts: list[Rows]) -> Rows:
 
 
 def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:
-    """Replace each item by its code, leaving out `NO_ID` and repeats within a row."""
+    """Replace each item by its code, leaving out `NO_ID`, repeats within a row, and rows of no weight."""
     room = room_for(rows.size, len(rows.items))
     last_seen = np.full(int(codes.max(where=codes != NO_ID, initial=0)) + 1, NO_ID, np.uint32)
     return trimmed(room, _recode(rows, codes, keep_empty, last_seen, room))
@@ -76,6 +77,8 @@ def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:
 def _recode(rows: Rows, codes: Ids, keep_empty: bool, last_seen: Ids, out: Rows) -> int:
     kept = end = 0
     for row in range(len(rows.weights)):
+        if rows.weights[row] == 0:
+            continue
         for item in items_of(rows, row):
             code = codes[item]
             if code != NO_ID and last_seen[code] != row:
@@ -207,7 +210,7 @@ def slot_of(hashed: np.uint64, slots: int) -> int:
 
 
 @inlined
-def equal(these: Ids, those: Ids) -> bool:
+def equal(these: np.ndarray, those: np.ndarray) -> bool:
     if len(these) != len(those):
         return False
     differences = 0
@@ -217,6 +220,6 @@ def equal(these: Ids, those: Ids) -> bool:
 
 
 @inlined
-def copy(source: Ids, target: Ids) -> None:
+def copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):
         target[position] = source[position]

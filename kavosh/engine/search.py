@@ -7,8 +7,10 @@ starts on sparse rows and changes to bitmaps as soon as they are cheaper.
 from enum import IntEnum
 
 from kavosh.engine import dense, sparse
+from kavosh.engine.dense import bitmap_at
+from kavosh.engine.goal import Goal, Kind, reaches
 from kavosh.engine.jit import inlined, kernel
-from kavosh.engine.state import Bitmaps, Goal, Kind, Projection, Stack, Workspace
+from kavosh.engine.state import Bitmaps, Projection, Stack, Workspace
 from kavosh.engine.types import Ids, Record, Records
 from kavosh.engine.verdict import judge
 
@@ -23,45 +25,35 @@ class Outcome(IntEnum):
 
 
 @kernel
-def advance(goal: Goal, root: Projection, tasks: Records, work: Workspace) -> Outcome:
-    """Carry the search of `tasks` on from where `work` left it, adding the results to `work.found`."""
+def advance(goal: Goal, root: Projection, tasks: Records, work: Workspace, batch: int) -> int:
+    """Carry the search of `tasks` on from where `work` left it, until about `batch` families are found."""
     stack, registers = work.stack, work.stack.registers[0]
     deadline = registers.steps + STEPS_PER_CALL
     while True:
-        parent = stack.frames[registers.depth]
-        if registers.depth == 0:
-            if registers.task == len(tasks):
-                return Outcome.FINISHED
-            parent.cursor = tasks[registers.task].item
+        parent, at_root = stack.frames[registers.depth], registers.depth == 0
+        if at_root and registers.task == len(tasks):
+            return Outcome.FINISHED.value
+        task = tasks[registers.task - (not at_root)]
+        if at_root:
+            parent.cursor = task.item
         elif parent.cursor >= parent.size:
             registers.depth -= 1
             continue
-        branch = stack.entries[parent.first + parent.cursor]
-        if registers.depth == 1:
-            task = tasks[registers.task - 1]
-            is_ours = parent.cursor % task.parts == task.part
-        else:
-            is_ours = True
 
-        if is_ours and branch.searchable and branch.count >= goal.min_count:
-            if registers.steps > deadline or is_full(work, parent):
-                return Outcome.PAUSED
-            # Every part of a task passes through the one-item mask, but only the first reports it.
-            is_silent = registers.depth == 0 and tasks[registers.task].part > 0
-            keep_order = registers.depth == 0 and tasks[registers.task].parts > 1
-            source = root if registers.depth == 0 else work.projection
-            is_root = registers.depth == 0
-            if not step_down(goal, source, work, is_silent, keep_order):
-                return Outcome.NEEDS_ROOM
-            registers.task += is_root
-        else:
-            registers.task += registers.depth == 0
+        branch = stack.entries[parent.first + parent.cursor]
+        is_ours = registers.depth != 1 or branch.item % task.parts == task.part
+        if is_ours and branch.searchable and reaches(goal, branch.count, parent.required + 1):
+            if registers.steps > deadline or registers.families >= batch or is_full(work):
+                return Outcome.PAUSED.value
+            if not step_down(goal, root if at_root else work.projection, task, work):
+                return Outcome.NEEDS_ROOM.value
+        registers.task += at_root
         parent.cursor += 1
 
 
 @inlined
-def step_down(goal: Goal, source: Projection, work: Workspace, is_silent: bool, keep_order: bool) -> bool:
-    """Add the item at the top frame's cursor to its mask. Returns False, changing nothing, if out of room."""
+def step_down(goal: Goal, source: Projection, task: Record, work: Workspace) -> bool:
+    """Add the item at the top frame's cursor to its mask. Returns False, to be tried again, if out of room."""
     stack, registers = work.stack, work.stack.registers[0]
     parent, child = stack.frames[registers.depth], stack.frames[registers.depth + 1]
     place = parent.first + parent.cursor
@@ -69,13 +61,14 @@ def step_down(goal: Goal, source: Projection, work: Workspace, is_silent: bool, 
     child.required, child.optional = parent.required + 1, parent.optional
     stack.required[parent.required] = stack.entries[place].item
     child.first, child.cursor, child.rows_end = parent.first + parent.size + 1, 0, parent.rows_end
+    registers.longest = max(registers.longest, child.required)
     registers.wanted_entries = child.first + parent.size + 1
     if registers.wanted_entries > len(stack.entries):
         return False
 
     # How many of the parent's entries the child has to count.
     limit = parent.cursor if child.required < goal.max_length else 0
-    if goal.kind != Kind.ALL:
+    if goal.kind != Kind.ITEMSETS:
         limit = parent.size
     holders = source.holders[:0]
     if parent.words:
@@ -86,15 +79,20 @@ def step_down(goal: Goal, source: Projection, work: Workspace, is_silent: bool, 
             return False
 
     families, family_items = registers.families, registers.family_items
-    go_deeper = judge(goal, stack, child, work.found)
-    if is_silent:
+    go_deeper = judge(goal, stack, child, stack.entries[place], work.found)
+    # The parts of a task all pass through its one-item mask. Only the first reports it, and they must agree
+    # on the order of its entries.
+    is_shared = registers.depth == 0 and task.parts > 1
+    if is_shared and task.part > 0:
         registers.families, registers.family_items = families, family_items
     if go_deeper:
         entries = stack.entries[child.first : child.first + child.size]
         if not parent.words:
             project(goal, source, holders, child, entries, work)
-        if child.words and not keep_order:
+        if child.words and not is_shared:
             put_frequent_first(entries)
+        if child.words and goal.kind == Kind.MAXIMAL:
+            skip_subsumed(goal, child, entries, work.bitmaps)
         registers.depth += 1
     return True
 
@@ -124,12 +122,12 @@ def count_on_bitmaps(goal: Goal, stack: Stack, parent: Record, child: Record, li
     if limit == 0:
         return
     entries = stack.entries[parent.first :]
-    selection = dense.bitmap_at(on, child.selection, words)
-    added = dense.bitmap_at(on, entries[parent.cursor].column * words, words)
-    dense.intersect(dense.bitmap_at(on, parent.selection, words), added, selection)
+    selection = bitmap_at(on, child.selection, words)
+    added = bitmap_at(on, entries[parent.cursor].column * words, words)
+    dense.intersect(bitmap_at(on, parent.selection, words), added, selection)
     for place in range(limit):
         if place != parent.cursor:
-            column = dense.bitmap_at(on, entries[place].column * words, words)
+            column = bitmap_at(on, entries[place].column * words, words)
             count = dense.count_common(selection, column, on.shifts)
             if count >= goal.min_count:
                 inherit(stack, parent, place, count, child)
@@ -146,9 +144,7 @@ def inherit(stack: Stack, parent: Record, place: int, count: int, child: Record)
 
 
 @inlined
-def project(
-    goal: Goal, source: Projection, holders: Ids, child: Record, entries: Records, work: Workspace
-) -> None:
+def project(goal: Goal, source: Projection, holders: Ids, child: Record, entries: Records, work: Workspace) -> None:
     """Give the child rows of its own, as bitmaps if they pay."""
     rows, first, columns = work.projection.rows, child.rows_end, len(entries)
     last = sparse.project(source.rows, holders, entries, work.scratch, rows, first)
@@ -174,15 +170,28 @@ def put_frequent_first(entries: Records) -> None:
 @inlined
 def swap(this: Record, that: Record) -> None:
     this.count, that.count = that.count, this.count
+    this.to_beat, that.to_beat = that.to_beat, this.to_beat
     this.item, that.item = that.item, this.item
     this.column, that.column = that.column, this.column
     this.searchable, that.searchable = that.searchable, this.searchable
 
 
 @inlined
-def is_full(work: Workspace, parent: Record) -> bool:
-    """Whether the results of one more step might not fit."""
-    registers = work.stack.registers[0]
-    return registers.families + parent.size > len(work.found.families) or (
-        registers.family_items + len(work.stack.required) > len(work.found.items)
-    )
+def skip_subsumed(goal: Goal, frame: Record, entries: Records, on: Bitmaps) -> None:
+    """If the mask is frequent with all of the first few entries, only the last of them can lead to a maximal
+    set: it extends whatever the others find."""
+    words = frame.words
+    common, together = bitmap_at(on, frame.selection, words), bitmap_at(on, frame.selection + words, words)
+    for place in range(len(entries)):
+        if entries[place].searchable:
+            column = bitmap_at(on, entries[place].column * words, words)
+            if dense.count_common(common, column, on.shifts) < goal.min_count:
+                break
+            dense.intersect(common, column, together)
+            common, frame.cursor = together, place
+
+
+@inlined
+def is_full(work: Workspace) -> bool:
+    """Whether one more mask might not fit."""
+    return work.stack.registers[0].family_items + len(work.stack.required) > len(work.found.items)

@@ -4,45 +4,20 @@ A *mask* is the paper's Map-Key: a set of items. Items are numbered by rank, 0 t
 walks masks depth first, and all of its state lives here, so it can pause at any step and carry on later.
 """
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from kavosh.engine.rows import Rows, room_for
-from kavosh.engine.types import Ids, Ints, Records, Words, record
+from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Records, Words, record
 
-
-class Kind(IntEnum):
-    ALL = 0
-    RULES = 1
-
-
-# What a rule needs in order to predict an item: a count, and a confidence as a fraction.
-CONSEQUENT = record(min_count=np.int64, numerator=np.int64, denominator=np.int64)
-
-
-class Goal(NamedTuple):
-    """What to look for. For rules, the mask is the antecedent."""
-
-    kind: int
-    min_count: int
-    min_length: int
-    max_length: int
-    consequents: Records
-
-    @property
-    def needs_whole_rows(self) -> bool:
-        """Otherwise a mask's rarest item needs only the more frequent items of its rows."""
-        return self.kind != Kind.ALL
-
-
-# The masks whose rarest item is `item`, and whose second item's place modulo `parts` is `part`.
+# The masks whose rarest item is `item`, and whose second item modulo `parts` is `part`.
 TASK = record(item=np.int64, part=np.int64, parts=np.int64)
 
 # An item that is frequent together with a frame's mask. `column` is its number in the frame's rows or
 # bitmaps. One that is not `searchable` is only counted, because its masks belong to another branch.
-ENTRY = record(count=np.int64, item=np.uint32, column=np.uint32, searchable=np.bool_)
+# When rules are pruned, `to_beat` is the best confidence with which a shorter mask predicts the item.
+ENTRY = record(count=np.int64, to_beat=np.float64, item=np.uint32, column=np.uint32, searchable=np.bool_)
 
 FRAME = record(
     count=np.int64,  # Baskets that hold the mask.
@@ -71,6 +46,7 @@ REGISTERS = record(
     task=np.int64,  # Tasks begun.
     depth=np.int64,
     steps=np.int64,  # Items and words counted: a measure of work that does not depend on the machine.
+    longest=np.int64,  # The longest mask visited.
     families=np.int64,  # How much of `Found` is filled.
     family_items=np.int64,
     wanted_rows=np.int64,  # The room that the next step needs, when there is too little.
@@ -127,9 +103,20 @@ class Workspace(NamedTuple):
     found: Found
 
 
-def new_workspace(counts: Ints, deepest: int, families: int) -> Workspace:
-    """Memory to search items that have these counts, in rows of at most `deepest` items."""
-    items = len(counts)
+class Start(NamedTuple):
+    """Where every search begins: each item's count, whether masks may hold it, and items that all hold."""
+
+    counts: Ints
+    searchable: Flags
+    prefix: Ids
+
+
+def new_found(families: int, longest: int) -> Found:
+    return Found(np.empty(families, FAMILY), np.empty(8 * families + longest + 1, np.uint32))
+
+
+def new_workspace(start: Start, longest_row: int, families: int) -> Workspace:
+    items, deepest = len(start.counts), longest_row + len(start.prefix)
     stack = Stack(
         registers=np.zeros(1, REGISTERS),
         frames=np.zeros(deepest + 2, FRAME),
@@ -137,25 +124,23 @@ def new_workspace(counts: Ints, deepest: int, families: int) -> Workspace:
         required=np.empty(deepest + 1, np.uint32),
         optional=np.empty(deepest + 1, np.uint32),
     )
-    stack.frames["size"][0] = items
+    stack.frames["size"][0], stack.frames["required"][0] = items, len(start.prefix)
+    stack.required[: len(start.prefix)] = start.prefix
     root = stack.entries[:items]
     root["item"] = root["column"] = np.arange(items)
-    root["count"] = counts
-    root["searchable"] = True
+    root["count"], root["searchable"] = start.counts, start.searchable
     rows, row_items = 2**12, 2**16
     return Workspace(
         stack,
-        Projection(
-            room_for(rows, row_items), np.empty(len(stack.entries), np.int64), np.empty(row_items, np.uint32)
-        ),
+        Projection(room_for(rows, row_items), np.empty(len(stack.entries), np.int64), np.empty(row_items, np.uint32)),
         Scratch(
             tallies=np.zeros(items, np.int64),
-            columns=np.full(items, 2**32 - 1, np.uint32),
+            columns=np.full(items, NO_ID, np.uint32),
             touched=np.empty(items + 1, np.uint32),
             table=np.empty(2 * rows + 1, np.uint32),
         ),
         Bitmaps(np.empty(BITMAP_WORDS, np.uint64), np.empty(BITMAP_WORDS, np.uint64), np.empty(64, np.int64)),
-        Found(np.empty(families + items, FAMILY), np.empty(8 * families + deepest + 1, np.uint32)),
+        new_found(families + items, deepest),
     )
 
 
@@ -164,9 +149,7 @@ def enlarged(work: Workspace) -> Workspace:
     (wanted,) = work.stack.registers
     rows, starts, holders = work.projection
     row_count, item_count, entries = wanted["wanted_rows"], wanted["wanted_items"], wanted["wanted_entries"]
-    rows = Rows(
-        _grown(rows.offsets, row_count + 1), _grown(rows.items, item_count), _grown(rows.weights, row_count)
-    )
+    rows = Rows(_grown(rows.offsets, row_count + 1), _grown(rows.items, item_count), _grown(rows.weights, row_count))
     return work._replace(
         stack=work.stack._replace(entries=_grown(work.stack.entries, entries)),
         projection=Projection(rows, _grown(starts, entries), _grown(holders, item_count)),

@@ -1,6 +1,6 @@
 """Deal the masks out to rule nodes, and a node's masks to its threads.
 
-A plan depends on the item counts alone, so every task of a job works out the same one.
+The deal depends on the item counts alone, so every task of a job works out the same one.
 """
 
 import heapq
@@ -39,8 +39,14 @@ def is_heavy(reading: Floats, searching: Floats, workers: int) -> np.ndarray:
 
 
 def deal(reading: Floats, searching: Floats, nodes: int) -> list[Records]:
-    """The tasks of each node: the costliest task always goes to the node that has least so far."""
-    tasks = split(np.arange(len(reading)), np.where(is_heavy(reading, searching, nodes), nodes, 1))
+    """The tasks of each node: the costliest task always goes to the node that has least so far.
+
+    An item with nothing to read begins no mask.
+    """
+    parts = np.where(is_heavy(reading, searching, nodes), nodes, 1) * (reading > 0)
+    tasks = split(np.arange(len(reading)), parts)
+    if nodes == 1:
+        return [tasks]
     costs = cost_of(tasks, reading, searching)
     owners = np.empty(len(tasks), np.int64)
     loads = [(0.0, node) for node in range(nodes)]

@@ -1,0 +1,152 @@
+"""The commands."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kavosh import __version__, files
+from kavosh.cli.generate import generate
+from kavosh.cli.parameters import Command
+from kavosh.cli.terminal import say, showing_progress
+from kavosh.errors import OptionError
+from kavosh.options import Options
+from kavosh.phrases import counted, sized
+
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+result_file = click.option(
+    "-o", "--output", metavar="FILE", help="Write .parquet, .csv, .jsonl or .xlsx, or an hdfs:// folder."
+)
+print_commands = click.option(
+    "--print-commands", is_flag=True, help="Print `hadoop jar` lines that run the jobs with no driver."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__)
+@click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
+def kavosh() -> None:
+    """Find what sells with what, exactly, on a laptop or on Hadoop.
+
+    INPUT is a file, a folder, a glob, - for standard input, or an hdfs:// path. Start with: kavosh rules FILE
+    """
+
+
+kavosh.add_command(generate)
+
+
+@kavosh.command(cls=Command, declared="rules")
+@inputs
+@result_file
+@print_commands
+def rules(**given: Any) -> None:
+    """Mine association rules.
+
+    Without a support: the best 100 by leverage, pruned, of up to 4 items.
+    """
+    mine("rules", **given)
+
+
+@kavosh.command(cls=Command, declared="itemsets")
+@inputs
+@result_file
+@print_commands
+def itemsets(**given: Any) -> None:
+    """Mine frequent itemsets.
+
+    Without a support: the 100 most frequent.
+    """
+    mine("itemsets", **given)
+
+
+def mine(command: str, inputs: tuple[str, ...], output: str | None, print_commands: bool, **given: Any) -> None:
+    if print_commands:
+        given["runner"] = given["runner"] or "hadoop"
+    options = Options.parse(command, given)
+    if print_commands or (output and "://" in output):
+        mine_on_hadoop(command, inputs, options, output, print_commands)
+        return
+    from kavosh import api
+    from kavosh.results.writers import check_destination
+
+    if output:
+        check_destination(Path(output))
+        files.check_not_among(Path(output), inputs)
+    with showing_progress():
+        result = api.mine(command, inputs, options)
+        if output:
+            result.write(output)
+        table = result.as_text() if sys.stdout.isatty() and not output else None
+    say(result.summary)
+    if output:
+        say(f"Wrote {counted(len(result), result.noun)} to {output}.")
+    elif table is not None:
+        click.echo(f"\n{table}")
+    else:
+        say(f"{counted(len(result), result.noun)}.")
+        if hasattr(signal, "SIGPIPE"):
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly, as it does any filter.
+        result.write_csv(sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def mine_on_hadoop(command: str, inputs: tuple[str, ...], options: Options, output: str | None, is_bare: bool) -> None:
+    if not output or "://" not in output:
+        raise OptionError("--print-commands needs a folder for the result, as in -o hdfs:///results/rules.")
+    from kavosh.mapreduce import driver
+
+    if not is_bare:
+        with showing_progress():
+            summary = driver.mine_into(command, inputs, options, output)
+        say(*summary)
+        return
+    with showing_progress():
+        lines, folder = driver.commands(command, inputs, options, output)
+    say(f"Run these in order. They rely on {folder}: remove it once you have no more use for them.")
+    click.echo("\n".join(lines))
+
+
+@kavosh.command(cls=Command, declared="read")
+@inputs
+def inspect(inputs: tuple[str, ...], **given: Any) -> None:
+    """Show how an input reads, and which supports suit it."""
+    options = Options.parse("read", given)
+    from kavosh import api
+
+    with showing_progress():
+        report = api.read_with(inputs, options).inspect()
+    click.echo(report)
+
+
+@kavosh.command(cls=Command, declared="read")
+@inputs
+@click.option("-o", "--output", metavar="NAME.kavosh", required=True, type=Path, help="The file to write.")
+def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
+    """Store an input in the Kavosh format, to mine it again without the original."""
+    options = Options.parse("read", given)
+    from kavosh import api
+    from kavosh.baskets import check_stored_name
+
+    check_stored_name(output)
+    files.check_writable(output)
+    with showing_progress():
+        baskets = api.read_with(inputs, options)
+        baskets.write(output)
+    say(repr(baskets), f"Wrote {output} ({sized(output.stat().st_size)}).")
+
+
+@kavosh.command()
+@click.option("-o", "--output", metavar="FILE.tar.gz", type=Path, help="Default: Kavosh's cache.")
+def environment(output: Path | None) -> None:
+    """Build the archive that Hadoop's tasks run from, and print its path."""
+    from kavosh.mapreduce import environment
+
+    if output and not output.name.endswith(".tar.gz"):
+        raise OptionError("Hadoop unpacks an archive by its extension. End the name in .tar.gz.")
+    with showing_progress():
+        if output:
+            environment.build(output)
+        path = output or environment.cached()
+    click.echo(path)

@@ -1,0 +1,56 @@
+"""The process around a command: errors become messages and exit statuses."""
+
+import atexit
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+
+from kavosh.cli.commands import kavosh
+from kavosh.errors import AmbiguousLayout, KavoshError
+from kavosh.phrases import printable
+
+INTERRUPTED, TERMINATED = 130, 143
+
+
+def main() -> NoReturn:
+    # A scheduler's SIGTERM cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    arguments = sys.argv[1:]
+    status = run(arguments)
+    # Leave at once: a thread may be deep in a native call that cannot be interrupted.
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return kavosh.main(arguments, "kavosh", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        return complain("interrupted.", INTERRUPTED)
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    except Exception as error:
+        if "--debug" in arguments:
+            traceback.print_exc()
+        if isinstance(error, AmbiguousLayout):
+            return complain(error.with_command(["kavosh", *arguments]), error.exit_status)
+        if isinstance(error, KavoshError):
+            return complain(str(error), error.exit_status)
+        if isinstance(error, MemoryError):
+            return complain("out of memory. Pass --memory with what is really free, or raise the support.", 1)
+        return complain(f"{type(error).__name__}: {error}. Run again with --debug for the details.", 1)
+
+
+def complain(message: str, status: int) -> int:
+    print("kavosh:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+    return status

@@ -1,0 +1,90 @@
+"""The item dictionary: every item's name and count, which is all that planning a search needs."""
+
+import threading
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from kavosh.conversion.catalogue import Catalogue
+from kavosh.engine.rows import Rows, item_counts
+from kavosh.engine.types import MAX_BASKETS, Ints
+from kavosh.errors import InputError
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """`skipped` counts the rows that made no basket, by reason. Of the `baskets`, the `unseen` ones are empty
+    and known only from `--population`."""
+
+    names: list[str]
+    counts: Ints
+    baskets: int
+    item_type: str = "string"
+    skipped: dict[str, int] = field(default_factory=dict)
+    unseen: int = 0
+
+    def within(self, population: int | None) -> Self:
+        if population is None:
+            return self
+        if population < (seen := self.baskets - self.unseen):
+            raise InputError(
+                f"--population {population:,} is below the {seen:,} baskets in the input. "
+                "It counts all baskets, the empty ones too."
+            )
+        return replace(self, baskets=population, unseen=population - seen)
+
+    def twins(self) -> list[list[str]]:
+        """The sets of names that differ only in letter case."""
+        if len(set(map(str.casefold, self.names))) == len(self.names):
+            return []
+        by_folded = defaultdict(list)
+        for name in self.names:
+            by_folded[name.casefold()].append(name)
+        return sorted(sorted(names) for names in by_folded.values() if len(names) > 1)
+
+
+class Tally:
+    """Adds up a dictionary, from rows or from other dictionaries, on any number of threads."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._counts = np.zeros(0, np.int64)
+        self._baskets = 0
+        self._skipped: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def add_rows(self, rows: Rows) -> None:
+        if rows.weights.sum(dtype=np.float64) > MAX_BASKETS:
+            raise too_many_baskets()
+        self._add(item_counts(rows, len(self.catalogue.names)), int(rows.weights.sum()))
+
+    def add_dictionary(self, other: Dictionary) -> None:
+        codes = self.catalogue.codes(other.names, type=other.item_type)
+        counts = np.zeros(len(self.catalogue.names), np.int64)
+        counts[codes] = other.counts
+        self._add(counts, other.baskets)
+        self._skipped.update(other.skipped)
+
+    def skip(self, reason: str, rows: int) -> None:
+        with self._lock:
+            self._skipped[reason] += rows
+
+    def _add(self, counts: Ints, baskets: int) -> None:
+        with self._lock:
+            if len(counts) > len(self._counts):
+                counts, self._counts = self._counts, counts
+            self._counts[: len(counts)] += counts
+            self._baskets += baskets
+            if self._baskets > MAX_BASKETS:
+                raise too_many_baskets()
+
+    def dictionary(self) -> Dictionary:
+        names = self.catalogue.names
+        counts = np.pad(self._counts, (0, len(names) - len(self._counts)))
+        return Dictionary(names, counts, self._baskets, self.catalogue.item_type, dict(+self._skipped))
+
+
+def too_many_baskets() -> InputError:
+    return InputError(f"The weights add up to more than the limit of {MAX_BASKETS:,}. Scale them down.")

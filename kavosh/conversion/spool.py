@@ -1,0 +1,87 @@
+"""Arrays that wait for a later stage: in memory up to a budget, and in a temporary file beyond it."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kavosh.engine.rows import Rows
+from kavosh.errors import OutputError
+
+
+class Spool:
+    def __init__(self, budget: int) -> None:
+        self.room = budget
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def hold(self, array: NDArray[Any]) -> "NDArray[Any] | Spilled":
+        """Either way, slicing what comes back gives the array's values."""
+        with self._lock:
+            if array.nbytes <= self.room:
+                self.room -= array.nbytes
+                return array
+            try:
+                if self._file is None:
+                    self._file = tempfile.TemporaryFile(prefix="kavosh-")  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
+                spilled = Spilled(self, self._file.seek(0, 2), len(array), array.dtype)
+                self._file.write(array.data)
+                self._file.flush()
+            except OSError as error:
+                raise OutputError(
+                    f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
+                    "Set TMPDIR to a folder with more room, or raise --memory."
+                ) from error
+            return spilled
+
+    def read_into(self, array: NDArray[Any], position: int) -> None:
+        assert self._file is not None
+        with self._lock:
+            self._file.seek(position)
+            self._file.readinto(array.data)  # type: ignore[attr-defined]
+
+
+class Spilled:
+    def __init__(self, spool: Spool, position: int, length: int, dtype: np.dtype[Any]) -> None:
+        self.spool, self.position, self.length, self.dtype = spool, position, length, dtype
+
+    def __getitem__(self, wanted: slice) -> NDArray[Any]:
+        start, stop, _ = wanted.indices(self.length)
+        array = np.empty(stop - start, self.dtype)
+        self.spool.read_into(array, self.position + start * self.dtype.itemsize)
+        return array
+
+
+class Parts:
+    """A list of `Rows` on a spool."""
+
+    def __init__(self, budget: int) -> None:
+        self.nbytes, self.shape = 0, (0, 0)
+        self._spool = Spool(budget)
+        self._held: list[tuple[Any, ...]] = []
+
+    def append(self, rows: Rows) -> None:
+        self._held.append(tuple(map(self._spool.hold, rows)))
+        self.nbytes += rows.nbytes
+        self.shape = (self.shape[0] + rows.size, self.shape[1] + len(rows.items))
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __iter__(self) -> Iterator[Rows]:
+        return map(self._read, self._held)
+
+    def drain(self) -> Iterator[Rows]:
+        """Yield each part for the last time, and let go of it."""
+        self._held.reverse()
+        while self._held:
+            yield self._read(self._held.pop())
+
+    @staticmethod
+    def _read(held: tuple[Any, ...]) -> Rows:
+        return Rows(*(array[:] for array in held))

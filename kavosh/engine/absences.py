@@ -1,0 +1,208 @@
+"""Extend masks with conditions "lacks X": the paper's zero bits under a Map-Key.
+
+No complement is ever stored. Among the rows that meet a mask, those that lack X are all of them less those
+that hold X, so one tally of these rows prices every absence at once. In results, "lacks X" is item
+`X + number of items`.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kavosh.engine.goal import Goal, is_confident, reaches
+from kavosh.engine.jit import inlined, kernel
+from kavosh.engine.ratios import cross_difference
+from kavosh.engine.rows import Rows, copy, items_of
+from kavosh.engine.search import STEPS_PER_CALL
+from kavosh.engine.state import Found, Projection, new_found
+from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Record, Records, record
+
+FAMILIES_PER_BATCH = 2**14
+
+# A mask and its absences so far. `rows` of `Walk.rows` meet it, and `next` is the item to try lacking.
+LEVEL = record(count=np.int64, mask_count=np.int64, rows=np.int64, next=np.int64, lacked=np.uint32)
+REGISTERS = record(family=np.int64, depth=np.int64, cached=np.int64, steps=np.int64, families=np.int64, items=np.int64)
+
+
+class Absences(NamedTuple):
+    most: int
+    may_lack: Flags
+    # For a consequent "lacks T", T. For any other item, itself.
+    subjects: Ids
+    # How many items begin every mask and are in no row, because all rows hold them.
+    prefix: int
+
+
+class Walk(NamedTuple):
+    """Rows are only ever swapped about, so that those meeting each longer condition come first.
+
+    `ends[d]` of them hold `path[: d + 1]`, which the next mask mostly shares.
+    """
+
+    registers: Records
+    levels: Records
+    rows: Ids
+    path: Ids
+    ends: Ints
+    holding: Ints  # For each level and item, the baskets with the mask and the item...
+    holding_both: Ints  # ...and with the consequent too.
+
+
+def with_absences(goal: Callable[[], Goal], absences: Absences, root: Projection, masks: Found) -> Iterator[Found]:
+    """The masks and their extensions that meet the goal. The masks themselves need only be frequent."""
+    items, levels = len(absences.may_lack), absences.most + 1
+    longest = int((masks.families["required"] + masks.families["optional"]).max()) + absences.most
+    walk = Walk(
+        np.zeros(1, REGISTERS),
+        np.zeros(levels, LEVEL),
+        np.empty(int(np.diff(root.starts).max()), np.uint32),
+        np.empty(longest, np.uint32),
+        np.empty(longest, np.int64),
+        np.empty((levels, items), np.int64),
+        np.empty((levels, items), np.int64),
+    )
+    (registers,) = walk.registers
+    while registers["family"] < len(masks.families):
+        out = new_found(FAMILIES_PER_BATCH, longest)
+        registers["families"] = registers["items"] = registers["steps"] = 0
+        _extend(goal(), absences, root, masks, walk, out)
+        yield Found(out.families[: registers["families"]].copy(), out.items[: registers["items"]].copy())
+
+
+@kernel
+def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk: Walk, out: Found) -> None:
+    """`registers.depth` is the number of levels open for the current family."""
+    registers, items = walk.registers[0], len(absences.may_lack)
+    while registers.family < len(masks.families) and registers.steps < STEPS_PER_CALL:
+        if registers.families == len(out.families) or registers.items + len(walk.path) > len(out.items):
+            return
+        family, depth = masks.families[registers.family], registers.depth
+        if depth > 0 and walk.levels[depth - 1].next == items:
+            registers.depth -= 1
+            registers.family += depth == 1
+            continue
+        level = walk.levels[depth]
+        if depth == 0:
+            level.count, level.mask_count, level.next = family.count, family.mask_count, 0
+        elif not try_lacking(goal, absences, family, walk, depth):
+            continue
+
+        length = family.required + depth
+        if is_wanted(goal, family, walk, depth):
+            write_result(masks, family, walk, depth, items, out)
+        if depth < absences.most and length < goal.max_length and can_reach(goal, family, level.count, length + 1):
+            if depth == 0:
+                level.rows = find_rows(root, masks.items[family.start :][absences.prefix : family.required], walk)
+            else:
+                level.rows = to_front(root.rows, walk.rows[: walk.levels[depth - 1].rows], level.lacked, False)
+            tally(root.rows, family.consequent, walk, depth)
+            registers.depth += 1
+        else:
+            registers.family += depth == 0
+
+
+@inlined
+def try_lacking(goal: Goal, absences: Absences, family: Record, walk: Walk, depth: int) -> bool:
+    """Fill in level `depth` with its parent's next absence. Returns whether enough baskets remain."""
+    parent, level = walk.levels[depth - 1], walk.levels[depth]
+    item = parent.next
+    parent.next += 1
+    walk.registers[0].steps += 1
+    level.lacked, level.next = item, item + 1
+    level.count = parent.count - walk.holding_both[depth - 1, item]
+    level.mask_count = parent.mask_count - walk.holding[depth - 1, item]
+    is_subject = family.consequent != NO_ID and item == absences.subjects[family.consequent]
+    is_idle = goal.prunes and level.mask_count == parent.mask_count
+    return (
+        absences.may_lack[item]
+        and not (is_subject or is_idle)
+        and can_reach(goal, family, level.count, family.required + depth)
+    )
+
+
+@inlined
+def can_reach(goal: Goal, family: Record, count: int, length: int) -> bool:
+    if family.consequent == NO_ID:
+        return reaches(goal, count, length)
+    return reaches(goal.consequents[family.consequent], count, length)
+
+
+@inlined
+def is_wanted(goal: Goal, family: Record, walk: Walk, depth: int) -> bool:
+    level = walk.levels[depth]
+    if family.required + family.optional + depth < goal.min_length:
+        return False
+    if goal.prunes:
+        for shorter in walk.levels[:depth]:
+            if cross_difference(level.count, shorter.mask_count, shorter.count, level.mask_count) <= 0:
+                return False
+    return family.consequent == NO_ID or is_confident(
+        goal.consequents[family.consequent], level.count, level.mask_count
+    )
+
+
+@inlined
+def write_result(masks: Found, family: Record, walk: Walk, depth: int, items: int, out: Found) -> None:
+    registers = walk.registers[0]
+    source, target = masks.items[family.start :], out.items[registers.items :]
+    copy(source[: family.required], target)
+    for absence in range(depth):
+        target[family.required + absence] = items + walk.levels[absence + 1].lacked
+    copy(source[family.required : family.required + family.optional], target[family.required + depth :])
+    result, level = out.families[registers.families], walk.levels[depth]
+    result.count, result.mask_count, result.consequent = level.count, level.mask_count, family.consequent
+    result.start, result.required, result.optional = registers.items, family.required + depth, family.optional
+    registers.families += 1
+    registers.items += result.required + result.optional
+
+
+@inlined
+def find_rows(root: Projection, mask: Ids, walk: Walk) -> int:
+    """Bring the rows that hold the mask to the front, and return their number."""
+    registers = walk.registers[0]
+    shared = 0
+    while shared < min(registers.cached, len(mask)) and walk.path[shared] == mask[shared]:
+        shared += 1
+    for place in range(shared, len(mask)):
+        item = walk.path[place] = mask[place]
+        if place == 0:
+            copy(root.holders[root.starts[item] : root.starts[item + 1]], walk.rows)
+            walk.ends[0] = root.starts[item + 1] - root.starts[item]
+        else:
+            walk.ends[place] = to_front(root.rows, walk.rows[: walk.ends[place - 1]], item, True)
+        registers.steps += walk.ends[max(place - 1, 0)]
+    registers.cached = len(mask)
+    return walk.ends[len(mask) - 1]
+
+
+@inlined
+def to_front(rows: Rows, chosen: Ids, item: int, holding: bool) -> int:
+    front = 0
+    for place in range(len(chosen)):
+        if holds(rows, chosen[place], item) == holding:
+            chosen[front], chosen[place] = chosen[place], chosen[front]
+            front += 1
+    return front
+
+
+@inlined
+def holds(rows: Rows, row: int, item: int) -> bool:
+    matches = 0
+    for held in items_of(rows, row):
+        matches += held == item
+    return matches > 0
+
+
+@inlined
+def tally(rows: Rows, consequent: int, walk: Walk, depth: int) -> None:
+    holding, holding_both = walk.holding[depth], walk.holding_both[depth]
+    holding[:] = 0
+    holding_both[:] = 0
+    for row in walk.rows[: walk.levels[depth].rows]:
+        weight = rows.weights[row]
+        weight_with_consequent = weight * (consequent == NO_ID or holds(rows, row, consequent))
+        for item in items_of(rows, row):
+            holding[item] += weight
+            holding_both[item] += weight_with_consequent
+        walk.registers[0].steps += len(items_of(rows, row))

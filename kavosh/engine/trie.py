@@ -1,0 +1,133 @@
+"""A prefix tree of results, for the questions that compare a result with those of its subsets.
+
+The first edge of each path is a result's consequent, and the rest are its mask's items in rising order.
+Families here have no optional items.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kavosh.engine.jit import inlined, kernel
+from kavosh.engine.ratios import cross_difference
+from kavosh.engine.rows import GOLDEN_RATIO, slot_of
+from kavosh.engine.sparse import shell_sort
+from kavosh.engine.state import Found
+from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Records, record
+
+# A node is its slot in an open hash table of edges. `parent` is 0 in a free slot, and otherwise ROOT or the
+# parent's slot plus FIRST_NODE. `strongest` is the most confident result at or below the node.
+NODE = record(parent=np.uint32, item=np.uint32, result=np.uint32, strongest=np.uint32)
+MISSING, ROOT, FIRST_NODE = 0, 1, 2
+
+
+class Trie(NamedTuple):
+    nodes: Records
+    found: Found
+
+
+def build(found: Found) -> Trie:
+    """Also sorts the items of each mask, in place."""
+    slots = 3 * len(found.families) + 64
+    while not _insert_all(trie := Trie(np.zeros(slots, NODE), found)):
+        slots *= 2
+    return trie
+
+
+@kernel
+def _insert_all(trie: Trie) -> bool:
+    """Returns False if the table is too small."""
+    families = trie.found.families
+    used = 0
+    for result, family in enumerate(families):
+        mask = trie.found.items[family.start : family.start + family.required]
+        shell_sort(mask)
+        if 4 * (used + len(mask) + 1) > 3 * len(trie.nodes):
+            return False
+        parent = ROOT
+        for depth in range(len(mask) + 1):
+            item = mask[depth - 1] if depth else family.consequent
+            slot = find_slot(trie.nodes, parent, item)
+            node = trie.nodes[slot]
+            if node.parent == MISSING:
+                node.parent, node.item, node.result, node.strongest = parent, item, NO_ID, result
+                used += 1
+            elif is_as_confident(families, result, node.strongest):
+                node.strongest = result
+            parent = slot + FIRST_NODE
+        trie.nodes[parent - FIRST_NODE].result = result
+    return True
+
+
+@inlined
+def find_slot(nodes: Records, parent: int, item: int) -> int:
+    key = (np.uint64(parent) << np.uint64(32) | np.uint64(item)) * GOLDEN_RATIO
+    slot = slot_of((key ^ (key >> np.uint64(32))) * GOLDEN_RATIO, len(nodes))
+    while nodes[slot].parent != MISSING and (nodes[slot].parent != parent or nodes[slot].item != item):
+        slot = slot + 1 if slot + 1 < len(nodes) else 0
+    return slot
+
+
+@inlined
+def child_of(nodes: Records, parent: int, item: int) -> int:
+    slot = find_slot(nodes, parent, item)
+    return MISSING if nodes[slot].parent == MISSING else slot + FIRST_NODE
+
+
+@inlined
+def is_as_confident(families: Records, this: int, that: int) -> bool:
+    a, b = families[this], families[that]
+    return cross_difference(a.count, b.mask_count, b.count, a.mask_count) >= 0
+
+
+@inlined
+def find_itemset(nodes: Records, mask: Ids, left_out: Flags, inverted: bool) -> int:
+    """The result for the mask without the items that are left out (or, inverted, with only them), or NO_ID."""
+    node = child_of(nodes, ROOT, NO_ID)
+    for place in range(len(mask)):
+        if node != MISSING and left_out[place] == inverted:
+            node = child_of(nodes, node, mask[place])
+    return NO_ID if node == MISSING else np.int64(nodes[node - FIRST_NODE].result)
+
+
+@kernel
+def mark_generators(trie: Trie, first: int, last: int, left_out: Flags, kept: Flags) -> None:
+    """A generator has a lower count than each subset one item shorter, and those are all generators."""
+    families = trie.found.families
+    for result in range(first, last):
+        family = families[result]
+        mask = trie.found.items[family.start : family.start + family.required]
+        kept[result] = True
+        for place in range(len(mask) if len(mask) > 1 else 0):
+            left_out[place] = True
+            subset = find_itemset(trie.nodes, mask, left_out, False)
+            left_out[place] = False
+            if subset == NO_ID or families[subset].count == family.count:
+                kept[result] = False
+                break
+
+
+@kernel
+def mark_unpruned(trie: Trie, first: int, last: int, path: Ints, kept: Flags) -> None:
+    """Keep the rules that no rule on a subset of their antecedent matches in confidence.
+
+    `path[depth]` holds a node, and the place in the mask of the next item to try below it.
+    """
+    families, nodes = trie.found.families, trie.nodes
+    for result in range(first, last):
+        family = families[result]
+        mask = trie.found.items[family.start : family.start + family.required]
+        path[0, 0], path[0, 1] = child_of(nodes, ROOT, family.consequent), 0
+        depth, kept[result] = 0, True
+        while depth >= 0 and kept[result]:
+            parent, place = path[depth, 0], path[depth, 1]
+            if place == len(mask):
+                depth -= 1
+                continue
+            path[depth, 1] += 1
+            child = child_of(nodes, parent, mask[place])
+            if child != MISSING and is_as_confident(families, nodes[child - FIRST_NODE].strongest, result):
+                rival = nodes[child - FIRST_NODE].result
+                kept[result] = rival == NO_ID or rival == result or not is_as_confident(families, rival, result)
+                depth += 1
+                path[depth, 0], path[depth, 1] = child, place + 1

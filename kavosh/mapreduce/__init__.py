@@ -1,0 +1,1 @@
+"""The Kavosh method as mrjob jobs, and the driver that runs them."""

@@ -1,0 +1,72 @@
+"""The finishing step as a job, which leaves the result in HDFS as Parquet parts."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import Path
+
+import pyarrow as pa
+from mrjob.compat import jobconf_from_env
+
+from kavosh.errors import KavoshError
+from kavosh.mapreduce import hdfs
+from kavosh.mapreduce.blocks import Block
+from kavosh.mapreduce.job import BlockJob
+from kavosh.mapreduce.mine_patterns import harvest_from
+from kavosh.mining.finishing import finish
+from kavosh.mining.summary import parameters_of
+from kavosh.results.writers import write_parquet_batches
+
+ROWS_PER_PART = 2**22
+# How the driver finds an error of ours among a task's logs.
+ERROR_MARK = "Kavosh error: "
+
+
+class FinishResult(BlockJob):
+    title = "Finishing"
+    side_files = ("profile", "dictionary")
+
+    def run_mapper(self, step_num: int = 0) -> None:
+        self.stdout.writelines(self.input_lines())
+
+    def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> list[Block]:
+        harvest = harvest_from(self.plan, incoming)
+        finished = finish(self.plan, harvest, holds_rows=False)
+        parameters = parameters_of(self.plan, self.spec.input_name, finished.rows, harvest.counters)
+        batches = chain([finished.expander.empty], finished.batches())
+        with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+            for number, first in zip(count(), batches):
+                part = Path(folder, f"part-{number:05}.parquet")
+                write_parquet_batches(one_part(first, batches), first.schema, parameters, part)
+                publish(part)
+        self.count("rows", finished.rows)
+        return []
+
+    def fail(self, error: KavoshError) -> None:
+        """No job follows to hand an error on to, and a scheduler must see this one fail."""
+        sys.exit(f"{ERROR_MARK}{error}")
+
+
+def one_part(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    rows = 0
+    for batch in chain([first], rest):
+        yield batch
+        if (rows := rows + len(batch)) >= ROWS_PER_PART:
+            return
+
+
+def publish(part: Path) -> None:
+    """Move a file to this attempt's own folder, which Hadoop commits only if the attempt wins."""
+    folder = jobconf_from_env("mapreduce.task.output.dir")
+    if "://" not in folder:
+        shutil.move(part, folder)
+        return
+    shell = hdfs.in_task()
+    shell.run("-mkdir", "-p", folder)
+    shell.run("-moveFromLocal", part.as_uri(), folder)
+
+
+if __name__ == "__main__":
+    FinishResult.run()

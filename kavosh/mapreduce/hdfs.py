@@ -1,0 +1,108 @@
+"""HDFS, through Hadoop's own file shell. Each call starts a JVM, so callers make few."""
+
+import os
+import posixpath
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from kavosh.errors import InputError, JobError, OptionError
+
+LISTED_FILE = re.compile(r"^-\S+\s+\S+\s+.*?\s(\d+) \d{4}-\d\d-\d\d \d\d:\d\d (.+)$", re.MULTILINE)
+
+
+class Listed(NamedTuple):
+    location: str
+    size: int
+
+
+class Shell:
+    def __init__(self, command: list[str]) -> None:
+        self.command = command
+
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                [*self.command, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            raise OptionError(
+                f"There is no {self.command[0]} command. Put it on the PATH or set HADOOP_HOME. "
+                "To try a private cluster, run this under: cluster/hadoop run --version 3 --"
+            ) from None
+
+    def attempt(self, *arguments: str) -> tuple[int, str, str]:
+        with self.start(*arguments) as process:
+            try:
+                output, complaints = process.communicate()
+            finally:
+                process.kill()
+        last_lines = complaints.decode(errors="replace").strip().splitlines()[-3:]
+        return process.returncode, output.decode(errors="replace"), " ".join(last_lines)
+
+    def run(self, *arguments: str) -> str:
+        status, output, complaints = self.attempt(*arguments)
+        if status:
+            # Not a KavoshError in a task, where another attempt may well succeed.
+            raise (OSError if "CONTAINER_ID" in os.environ else JobError)(
+                f"hadoop fs {arguments[0]} failed: {complaints}"
+            )
+        return output
+
+    def exists(self, location: str) -> bool:
+        return self.attempt("-test", "-e", location)[0] == 0
+
+    def files(self, locations: list[str]) -> list[Listed]:
+        """The files that Hadoop would read under these paths and globs."""
+        status, output, complaints = self.attempt("-ls", "-R", *locations)
+        if status:
+            raise InputError(f"Cannot list {' '.join(locations)}: {complaints}")
+        found = {Listed(location, int(size)) for size, location in LISTED_FILE.findall(output)}
+        named = {part for location in locations for part in location.split("/")}
+        return sorted(
+            each
+            for each in found
+            if not any(part[:1] in "_." and part not in named for part in each.location.split("/") if part)
+        )
+
+    @contextmanager
+    def opened(self, location: str) -> Iterator[IO[bytes]]:
+        with self.start("-cat", literal(location)) as process:
+            assert process.stdout
+            try:
+                yield process.stdout
+            finally:
+                process.kill()
+
+
+def literal(location: str) -> str:
+    """The file shell takes every path for a glob."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", location)
+
+
+def on_client() -> Shell:
+    from mrjob.fs.hadoop import HadoopFilesystem
+
+    return Shell([*HadoopFilesystem().get_hadoop_bin(), "fs"])
+
+
+def in_task() -> Shell:
+    """A node may have no `hadoop` on its PATH, but a container has Java and Hadoop's CLASSPATH."""
+    java = str(Path(os.environ["JAVA_HOME"], "bin", "java")) if "JAVA_HOME" in os.environ else "java"
+    return Shell([java, "-Xmx192m", "-XX:TieredStopAtLevel=1", "org.apache.hadoop.fs.FsShell"])
+
+
+@contextmanager
+def fetched(location: str, shell: Shell | None = None) -> Iterator[Path]:
+    """A temporary local copy of a file or folder."""
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+        copy = Path(folder, posixpath.basename(location.rstrip("/")))
+        (shell or on_client()).run("-get", literal(location), Path(folder).as_uri())
+        yield copy

@@ -1,0 +1,92 @@
+"""mrjob's inline and local runners, with progress, a prompt Ctrl-C, and the failing task's own error."""
+
+import subprocess
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from mrjob.inline import InlineMRJobRunner
+from mrjob.local import LocalMRJobRunner
+
+import kavosh
+from kavosh import machine, progress
+from kavosh.engine import jit
+from kavosh.errors import JobError
+from kavosh.mapreduce.job import COUNTERS
+from kavosh.mapreduce.runner import Runner, Step
+from kavosh.mapreduce.spec import Spec
+from kavosh.mapreduce.staging import Staged
+from kavosh.parallel import in_threads
+
+
+class LocalRunner(LocalMRJobRunner):
+    """Starts tasks from threads. mrjob forks a pool, which is unsafe beside threads and orphans its tasks."""
+
+    def __init__(self, stage: progress.Stage, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.stage = stage
+        self.tasks: list[subprocess.Popen[bytes]] = []
+        self.is_stopped = False
+
+    def _run_multiple(self, funcs: Iterable[Callable[[], None]], num_processes: int | None = None) -> None:
+        tasks = list(funcs)
+        self.stage.done, self.stage.total = 0, len(tasks)
+        try:
+            for _ in in_threads(lambda task: task(), tasks, self._num_cores()):
+                self.stage.done += 1
+        except BaseException:
+            self.is_stopped = True
+            for task in self.tasks:
+                task.kill()
+            raise
+
+    def _invoke_task_func(self, task_type: str, step_num: int, task_num: int) -> Callable[..., None]:
+        def invoke(stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes], folder: str, env: dict[str, str]) -> None:
+            command = self._substep_args(step_num, task_type)
+            task = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=folder, env=env)
+            self.tasks.append(task)
+            if self.is_stopped:
+                task.kill()
+            if status := task.wait():
+                log = Path(stderr.name).read_text(errors="replace").splitlines()
+                said = [line for line in log if not line.startswith("reporter:")][-1:]
+                raise JobError(
+                    f"{self.stage.title}: {task_type} {task_num} ended with status {status}. {''.join(said)}"
+                )
+
+        return invoke
+
+
+class Simulator(Runner):
+    def default_nodes(self, input_bytes: int) -> int:
+        return machine.cores() if self.options.runner == "local" else 1
+
+    def prepare(self, spec: Spec, staged: Staged) -> None:
+        self.spec = spec
+        spec.save(self.folder / "spec.json")
+        self.inputs = staged.local
+        if staged.by_manifest:
+            self.inputs = [self.folder / "manifest"]
+            staged.write_manifest(self.inputs[0], str(staged.local[0].parent))
+        if not any(jit.cache_folder().glob("advance-*")):
+            jit.announce_compiling()
+
+    def run(self, step: Step) -> dict[str, int]:
+        is_local = self.options.runner == "local"
+        arguments = [f"--runner={self.options.runner}"]
+        if is_local:  # So that tasks run this very Kavosh, installed or not.
+            arguments.append(f"--cmdenv=PYTHONPATH={Path(kavosh.__file__).parents[1]}")
+        job = self.make_job(step, str(self.folder / "spec.json"), arguments)
+        inputs = self.inputs if step.reads is None else sorted((self.folder / step.reads).glob("part-*"))
+        settings = self.runner_settings(job, list(map(str, inputs)), str(self.folder / step.writes))
+        stage = progress.begin(step.job.title)
+        with LocalRunner(stage, **settings) if is_local else InlineMRJobRunner(**settings) as runner:
+            runner.run()
+            self.finished.add(step.writes)
+            return runner.counters()[0].get(COUNTERS, {})
+
+    def fetch(self, outputs: list[str]) -> Path:
+        return self.folder
+
+    def side_file(self, output: str) -> str:
+        return str(self.folder / output / "part-00000")

@@ -1,0 +1,92 @@
+"""Submit one `hadoop jar` command: follow its progress, read its counters, and explain its failure."""
+
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from kavosh import progress
+from kavosh.errors import JobError
+from kavosh.mapreduce.finish_result import ERROR_MARK
+from kavosh.mapreduce.job import COUNTERS
+
+# Logs are gathered from the nodes only some seconds after a job ends.
+SECONDS_FOR_LOGS = 20
+
+
+def submit(command: list[str], hadoop: list[str], title: str) -> dict[str, int]:
+    stage, log = progress.begin(title, 200), ""
+    # In a session of its own, the client outlives a Ctrl-C long enough to tell us which job to kill.
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    ) as client:
+        assert client.stdout
+        try:
+            for line in client.stdout:
+                log += line
+                if percents := re.search(r"map (\d+)% reduce (\d+)%", line):
+                    stage.done, stage.detail = int(percents[1]) + int(percents[2]), percents[0]
+        except BaseException:
+            client.kill()
+            if job := job_id(log + client.stdout.read()):
+                progress.begin(f"Killing {job}")
+                subprocess.run([*hadoop, "job", "-kill", job], capture_output=True, check=False)
+            raise
+    if client.returncode:
+        raise JobError(f"{title} failed on Hadoop{f' ({job_id(log)})' * bool(job_id(log))}: {cause(log, hadoop)}")
+    ours = re.search(rf"^\t{COUNTERS}\n((?:\t\t.*\n)*)", log, re.MULTILINE)
+    return {name: int(value) for name, value in re.findall(r"\t\t(.*)=(\d+)", ours[1] if ours else "")}
+
+
+def job_id(log: str) -> str | None:
+    found = re.search(r"\bjob_\d+_\d+", log)
+    return found[0] if found else None
+
+
+def cause(log: str, hadoop: list[str]) -> str:
+    """A task's own words if it left any. The client sees only its exit code."""
+    if beyond_limits := re.search(r"is running \S* ?beyond .*?limit.*?used", log):
+        return f"a task {beyond_limits[0]}. Raise mapreduce.reduce.memory.mb, or --nodes."
+    job = job_id(log)
+    if job and "subprocess failed" in log and (said := last_words(task_logs(job, hadoop))):
+        return said
+    complaints = [line.strip() for line in log.splitlines() if re.search(r"Error|ERROR|Exception|failed with", line)]
+    return " ".join(dict.fromkeys(complaints[-3:])) or log.strip()[-500:]
+
+
+def task_logs(job: str, hadoop: list[str]) -> str:
+    beside = Path(hadoop[0]).with_name("yarn")
+    command = [
+        str(beside) if beside.exists() else "yarn",
+        "logs",
+        "-applicationId",
+        job.replace("job", "application"),
+    ]
+    deadline = time.monotonic() + SECONDS_FOR_LOGS
+    progress.begin("Fetching the failed task's log")
+    while True:
+        try:
+            logs = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
+        except FileNotFoundError:
+            return ""
+        if last_words(logs) or time.monotonic() > deadline:
+            return logs
+        time.sleep(1)
+
+
+def last_words(logs: str) -> str:
+    if ours := re.search(rf"^{ERROR_MARK}(.*)", logs, re.MULTILINE):
+        return ours[1]
+    traceback = re.search(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+.*", logs, re.MULTILINE)
+    if traceback:
+        return f"a task raised {traceback[0].splitlines()[-1]}\n{traceback[0]}"
+    stderrs = re.findall(r"^LogType:stderr\n(?:.*\n)*?Log ?Contents:\n((?:.*\n)*?)End of LogType", logs, re.MULTILINE)
+    lines = (line for text in stderrs for line in text.splitlines())
+    noise = r"log4j:|SLF4J|WARNING|INFO:|reporter:|\w{3} \d+, \d{4} |\s|$"
+    return " ".join(list(dict.fromkeys(line for line in lines if not re.match(noise, line)))[-3:])

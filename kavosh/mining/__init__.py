@@ -1,0 +1,1 @@
+"""The Kavosh method, for every runner: plan, convert, mine on rule nodes, finish."""

@@ -1,0 +1,87 @@
+"""Refuse a result that would be too large, as soon as that is certain and before it is built."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from kavosh.engine.families import Lengths, Sizes, sizes_of
+from kavosh.engine.state import Found
+from kavosh.errors import TooLargeError
+from kavosh.mining.plan import Plan
+from kavosh.phrases import counted, listed, sized
+from kavosh.results.tables import id_type
+
+# What is left of the budget holds the rows being searched, and the copy that sorting a result takes.
+RESULT_SHARE = 0.4
+# A node's rows, their index and their projections together take about this many times the rows alone.
+SEARCH_OVERHEAD = 2.5
+
+
+class Guard:
+    def __init__(self, plan: Plan, builds_rows: bool = True) -> None:
+        """A rule node in a job only passes families on, so their rows take none of its memory."""
+        self.plan, self.rows, self._bytes = plan, 0.0, 0.0
+        self._budget = plan.options.memory_budget
+        row_bytes = 80 + 8 * len(plan.options.measures) if plan.for_rules else 20
+        self._row_bytes = row_bytes * builds_rows
+        self._item_bytes = np.dtype(id_type(len(plan.counts))).itemsize * builds_rows
+        self._lock = threading.Lock()
+
+    def admit(self, found: Found, lengths: Lengths, is_final: bool = True) -> None:
+        """Count families that will be expanded. Unless they are final, only their memory counts."""
+        sizes = sizes_of(found, lengths)
+        rows = float(sizes.rows.sum())
+        with self._lock:
+            self.rows += rows * is_final
+        self.check_rows(lambda: self._culprit(found, sizes) if len(found.families) else "")
+        self.hold(found.families.nbytes + found.items.nbytes + min(rows, 1e30) * self._row_bytes)
+        self.hold(min(float(sizes.items.sum()), 1e30) * self._item_bytes)
+
+    def check_rows(self, explain: Callable[[], str] = str) -> None:
+        if self.rows > (most := self.plan.options.max_results):
+            raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{explain()}")
+
+    def check_share(self, nbytes: int) -> None:
+        """For the rows that one rule node is to search."""
+        if SEARCH_OVERHEAD * nbytes > self._budget:
+            raise TooLargeError(
+                f"One rule node's share of the baskets cannot be searched within {sized(self._budget)}. "
+                "Raise --memory or the support, or run a job with more --nodes."
+            )
+
+    def hold(self, nbytes: float) -> None:
+        with self._lock:
+            self._bytes += nbytes
+        self.check_room(0)
+
+    def check_room(self, nbytes: float) -> None:
+        if self._bytes + nbytes > RESULT_SHARE * self._budget:
+            raise self.refusal(f"The result would not fit in {sized(self._budget)} (--memory).")
+
+    def _culprit(self, found: Found, sizes: Sizes) -> str:
+        """Point at the baskets to blame, if one family is most of the excess."""
+        largest = int(sizes.rows.argmax())
+        family = found.families[largest]
+        if sizes.rows[largest] < max(self.plan.options.max_results / 4, 1000):
+            return ""
+        items = found.items[family["start"] :][: family["required"] + family["optional"]].tolist()
+        names = self.plan.ranking.names
+        shared = sorted(names[item] for item in {*items, int(family["consequent"])} if item < len(names))
+        baskets = counted(int(family["count"]), "large basket")
+        return (
+            f" {baskets} {'holds' if family['count'] == 1 else 'share'} {len(shared):,} items ({listed(shared, 5)}),"
+            f" and each subset of those is frequent. A --min-count above {family['count']:,} leaves that out."
+        )
+
+    def refusal(self, problem: str) -> TooLargeError:
+        options = self.plan.options
+        if self.plan.for_rules:
+            remedies = ["a higher --min-confidence", "--target", *["--prune"] * (not options.prune)]
+        else:
+            remedies = [f"--kind {kind}" for kind in ("closed", "maximal") if options.kind not in (kind, "maximal")]
+        remedies += [
+            "a lower --top" if options.top else "--top 100",
+            "a lower --max-length" if options.max_length else "--max-length 3",
+        ]
+        return TooLargeError(f"{problem} Try a higher support, {', '.join(remedies[:-1])} or {remedies[-1]}.")

@@ -1,0 +1,150 @@
+"""The rule layer: one node mines the masks that it owns, from its own rows alone."""
+
+import threading
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kavosh import progress
+from kavosh.engine import dealing, node
+from kavosh.engine.absences import Absences, with_absences
+from kavosh.engine.goal import Goal, Kind, Perfect
+from kavosh.engine.rows import Rows, item_counts
+from kavosh.engine.state import Found, Projection, Start
+from kavosh.engine.types import UNLIMITED, Flags
+from kavosh.mining.collectors import Best, Collector, Ingredients
+from kavosh.mining.guard import Guard
+from kavosh.mining.plan import Plan
+
+
+@dataclass
+class Harvest:
+    """`itemsets` are for the finishing step to split into rules. They are complete from `itemset_floor` up."""
+
+    batches: list[Found] = field(default_factory=list)
+    itemsets: list[Found] = field(default_factory=list)
+    itemset_floor: int = 1
+    steps: int = 0
+    counters: dict[str, int] = field(default_factory=dict)  # What a job's tasks counted.
+
+    def add(self, other: "Harvest") -> None:
+        self.batches += other.batches
+        self.itemsets += other.itemsets
+        self.itemset_floor = max(self.itemset_floor, other.itemset_floor)
+        self.steps += other.steps
+
+
+@dataclass
+class Feed:
+    """Stands between a search and its collector, to limit lengths and to add absent conditions."""
+
+    collector: Collector
+    root: Projection
+    absences: Absences | None
+    least: int
+    most: int
+
+    def full_goal(self) -> Goal:
+        goal = self.collector.goal
+        return goal._replace(min_length=max(goal.min_length, self.least), max_length=min(goal.max_length, self.most))
+
+    @property
+    def goal(self) -> Goal:
+        goal = self.full_goal()
+        if self.absences is None:
+            return goal
+        # An absence may yet make a mask confident, or long enough.
+        needs = goal.consequents.copy()
+        needs["numerator"] = needs["slope"] = needs["bar"] = 0
+        return goal._replace(prunes=False, min_length=max(goal.min_length - self.absences.most, 1), consequents=needs)
+
+    def receive(self, found: Found, stopped: threading.Event) -> None:
+        if self.absences is None:
+            self.collector.add(found)
+            return
+        for extended in with_absences(self.full_goal, self.absences, self.root, found):
+            if stopped.is_set():
+                break
+            if len(extended.families):
+                self.collector.add(extended)
+
+
+class RuleNode:
+    def __init__(self, plan: Plan, number: int, rows: Rows, guard: Guard, threads: int) -> None:
+        self.plan, self.guard, self.threads = plan, guard, threads
+        self.stage = progress.begin("Mining" if plan.nodes == 1 else f"Mining share {number + 1} of {plan.nodes}")
+        self.root = node.index(rows, len(plan.counts), threads)
+        self.portions = dealing.portions(plan.tasks[number], *plan.costs, threads)
+        self.steps = 0
+
+    def mine(self) -> Harvest:
+        plan = self.plan
+        if plan.lengths.most < max(plan.pinned, 1):
+            return Harvest()
+        collector = (Best if plan.is_top else Collector)(plan, plan.goal, self.guard, self.stage)
+        if isinstance(collector, Best) and plan.compares_subsets and plan.nodes == 1:
+            self.search_in_rounds(collector)
+        else:
+            self.search(collector, plan.may_condition)
+        if isinstance(collector, Best):
+            collector.raise_floor()
+        harvest = Harvest(collector.batches)
+        if plan.splits_itemsets:
+            harvest.itemset_floor = self.floor_for_longer_consequents(collector.goal)
+            harvest.itemsets = self.find_itemsets(harvest.itemset_floor)
+        harvest.steps = self.steps
+        return harvest
+
+    def search_in_rounds(self, best: Best) -> None:
+        """One length at a time, so that each round's survivors can raise the floor for the next."""
+        plan = self.plan
+        for length in range(max(plan.pinned, 1), plan.lengths.most + 1):
+            before = best.goal.consequents["min_count"].sum(dtype=float) + best.goal.min_count
+            if self.search(best, plan.may_condition, length, length) + plan.options.absent < length:
+                return
+            best.confirm(length, self.threads)
+            after = best.goal.consequents["min_count"].sum(dtype=float) + best.goal.min_count
+            if after == before and best.goal.min_count > plan.min_count and length < plan.lengths.most:
+                self.search(best, plan.may_condition, length + 1)  # The floor has settled.
+                return
+
+    def floor_for_longer_consequents(self, goal: Goal) -> int:
+        """The floor of the one-item consequents binds longer ones too, where it bounds a count."""
+        plan, needs = self.plan, goal.consequents
+        if not plan.options.top or plan.options.per_consequent or not plan.may_follow.any():
+            return plan.min_count
+        if plan.by == "count":
+            return int(needs["min_count"].min())
+        return max(plan.min_count, int(needs["bar"].max())) if plan.by == "leverage" else plan.min_count
+
+    def find_itemsets(self, floor: int) -> list[Found]:
+        plan = self.plan
+        goal = plan.goal._replace(
+            kind=Kind.ITEMSETS.value,
+            perfect=Perfect.SEARCHED.value,
+            prunes=False,
+            min_count=floor,
+            min_length=1,
+            max_length=plan.lengths.most + 1,
+        )
+        ingredients = Ingredients(plan, goal, self.guard, self.stage)
+        self.search(ingredients, plan.may_condition | plan.by_rank(plan.roles.may_follow))
+        return ingredients.batches
+
+    def search(self, collector: Collector, searchable: Flags, least: int = 1, most: int = UNLIMITED) -> int:
+        """Returns the length of the longest mask visited."""
+        plan, items = self.plan, len(self.plan.ranking.counts)
+        # Rows were kept only if they hold all the pinned items, and of those they keep only the last.
+        prefix = np.arange(items - plan.pinned, items - 1, dtype=np.uint32)
+        counts = item_counts(self.root.rows, len(plan.counts)) if plan.pinned else plan.counts
+        absences = None
+        if plan.options.absent:
+            subjects = np.concatenate([np.arange(items, dtype=np.uint32), plan.lacked_targets])
+            may_lack = plan.may_condition & ~plan.by_rank(plan.roles.included)
+            absences = Absences(plan.options.absent, may_lack, subjects, len(prefix))
+        feed = Feed(collector, self.root, absences, least, most)
+        effort = node.search(
+            self.root, Start(counts, searchable, prefix), self.portions, feed, self.threads, self.stage
+        )
+        self.steps += effort.steps
+        return effort.longest

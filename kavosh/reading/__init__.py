@@ -1,0 +1,1 @@
+"""Files, frames and lists in, baskets out."""

@@ -1,0 +1,140 @@
+"""The baskets layout: a row holds a basket's items, across its cells, in one cell, or in a list."""
+
+import functools
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh import arrays
+from kavosh.conversion.catalogue import Catalogue
+from kavosh.engine.rows import Rows, recode
+from kavosh.engine.tokens import tokenize
+from kavosh.engine.types import NO_ID, Ids
+from kavosh.reading import cells
+from kavosh.reading.dialect import SPACES
+from kavosh.reading.lines import Lines
+from kavosh.reading.recipe import Recipe, find_columns
+from kavosh.reading.source import Piece
+
+QUOTED = re.compile(r' *"((?:[^"]|"")*)"(.*)', re.DOTALL)
+BRACKETS = ("[]", "{}", "()")
+
+
+def read_baskets(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    if recipe.item is None and isinstance(piece, Lines):
+        return from_lines(piece, recipe, catalogue)
+    if recipe.item is None:
+        columns = piece.read(recipe.item_columns(piece.columns))
+        rows = from_grid([cells.item_codes(column, catalogue) for column in columns])
+    else:
+        (column,) = piece.read([recipe.item])
+        is_list = cells.is_list(column.type)
+        rows = from_lists(column if is_list else split_cells(column, recipe.item_separator), catalogue)
+        if is_list and not recipe.basket:
+            return without_repeats(weighed(rows, piece, recipe, arrays.to_numpy(column.is_valid())), catalogue)
+    return without_repeats(weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows)), catalogue)
+
+
+def from_lines(lines: Lines, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    dialect = lines.dialect
+    by_spaces = dialect.delimiter == SPACES
+    named = [name for name in (*recipe.basket, *recipe.ignored, recipe.weight) if name is not None]
+    places = [lines.columns.index(name) for name in find_columns(named, lines.columns, lines.source)]
+    separators = b" \t" if by_spaces else dialect.delimiter.encode()
+    rows, tokens = tokenize(lines.data, separators, not by_spaces, keeps_blanks=bool(places) and not by_spaces)
+    decode: Callable[[bytes], str] = bytes.decode if by_spaces else unquoted
+    try:
+        if dialect.item_names:
+            tokens = [dialect.item_names.get(token.decode(), token.decode()).encode() for token in tokens]
+        if not places:
+            return recode(rows, catalogue.codes(tokens, decode))
+        return set_columns_aside(rows, [*map(decode, tokens), ""], places, lines, recipe, catalogue)
+    except UnicodeDecodeError as error:
+        raise lines.diagnosis(error) from error
+
+
+def set_columns_aside(
+    rows: Rows, texts: list[str], places: list[int], lines: Lines, recipe: Recipe, catalogue: Catalogue
+) -> Rows:
+    """Take the cells at `places` out of the rows. The last of them is the weight, if there is one."""
+    blank = len(texts) - 1
+    used = np.logical_or.reduceat(np.array([bool(text.strip()) for text in texts])[rows.items], rows.offsets[:-1])
+    for place in dict.fromkeys(places[::-1]):
+        positions = rows.offsets[:-1][rows.lengths > place] + place
+        if recipe.weight is not None and place == places[-1]:
+            spelled = np.full(rows.size, blank)
+            spelled[rows.lengths > place] = rows.items[positions]
+            column = arrays.take(arrays.texts(texts), spelled)
+            rows = rows._replace(weights=cells.weights_of(column, used, lines.place))
+        rows.items[positions] = blank
+    present = np.flatnonzero(np.bincount(rows.items, minlength=1))
+    codes = np.full(len(texts), NO_ID, np.uint32)
+    codes[present] = catalogue.codes([texts[token] for token in present.tolist()])
+    return recode(rows._replace(weights=rows.weights * used), codes, keep_empty=True)
+
+
+def unquoted(token: bytes) -> str:
+    text = token.decode()
+    quoted = '"' in text and QUOTED.fullmatch(text)
+    return quoted[1].replace('""', '"') + quoted[2] if quoted else text
+
+
+def from_grid(columns: list[Ids]) -> Rows:
+    """A row of codes from each column, gaps left out."""
+    grid = np.column_stack(columns)
+    present = grid != NO_ID
+    return Rows(arrays.offsets_of(present.sum(axis=1)), grid[present], np.ones(len(grid), np.int64))
+
+
+def from_lists(lists: pa.Array, catalogue: Catalogue) -> Rows:
+    lengths = lists.value_lengths().cast(pa.int64())
+    if lengths.null_count:
+        lengths = lengths.fill_null(arrays.to_arrow(np.zeros(1, np.int64))[0])
+    codes = cells.item_codes(lists.flatten(), catalogue)
+    offsets, present = arrays.offsets_of(arrays.to_numpy(lengths)), codes != NO_ID
+    if not present.all():
+        offsets, codes = arrays.offsets_of(present)[offsets], codes[present]
+    return Rows(offsets, codes, np.ones(len(lists), np.int64))
+
+
+def split_cells(column: pa.Array, separator: str | None) -> pa.Array:
+    """Split cells such as `a, b`, `{a,b}` and `['a', 'b']` into lists."""
+    import pyarrow.compute as pc
+
+    column = pc.utf8_trim_whitespace(cells.as_text(column))
+    for opening, closing in BRACKETS:
+        # Only a pair that wraps the whole cell: "(a) b, c (d)" keeps its own.
+        inside = "." if opening == "[" else f"[^\\{closing}]"
+        column = pc.replace_substring_regex(column, f"(?s)^\\{opening}({inside}*)\\{closing}$", r"\1")
+    separator = separator or "\0"
+    if not pc.any(pc.match_substring_regex(column, f"(^|{re.escape(separator)}) *['\"]")).as_py():
+        return pc.split_pattern(column, separator)
+    find = items_in_cell(separator)
+    return pa.array([["".join(groups) for groups in find(cell)] for cell in column.to_pylist()], pa.list_(pa.string()))
+
+
+@functools.cache
+def items_in_cell(separator: str) -> Callable[[str], list[tuple[str, ...]]]:
+    end = re.escape(separator)
+    return re.compile(f""" *(?:'([^']*)'|"([^"]*)") *(?={end}|$)|([^{end}]+)""").findall
+
+
+def rows_in_use(piece: Piece, recipe: Recipe, rows: Rows) -> np.ndarray:
+    """A row without items is an empty basket, unless it is a blank row of a text file."""
+    used = (rows.lengths > 0) | (not isinstance(piece, Lines))
+    if not used.all():
+        for column in piece.read(list(dict.fromkeys(piece.columns))):
+            used |= cells.is_filled(column)
+    return used
+
+
+def weighed(rows: Rows, piece: Piece, recipe: Recipe, used: np.ndarray) -> Rows:
+    if recipe.weight is None:
+        return rows._replace(weights=used.astype(np.int64))
+    return rows._replace(weights=cells.weights_of(piece.read([recipe.weight])[0], used, piece.place))
+
+
+def without_repeats(rows: Rows, catalogue: Catalogue) -> Rows:
+    return recode(rows, np.arange(len(catalogue.names), dtype=np.uint32), keep_empty=True)

@@ -1,0 +1,118 @@
+"""Read Arrow columns of any type as items, keys and weights."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh import arrays
+from kavosh.conversion.catalogue import Catalogue, tidy
+from kavosh.engine.grouping import Texts
+from kavosh.engine.types import MAX_BASKETS, Flags, Ids, Ints
+from kavosh.errors import InputError
+
+KEPT_TYPES = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date32)
+
+
+def text_of(value: Any) -> str:
+    """A whole float reads as an integer, because a gap in a column of ids turns them all into floats."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value)) if value.is_integer() else repr(float(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_list(type: pa.DataType) -> bool:
+    return hasattr(type, "value_field")
+
+
+def is_text(type: pa.DataType) -> bool:
+    return type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def distinct(column: pa.Array) -> tuple[list[str], Ids]:
+    """A column's distinct values as text, with "" for a gap, and each row's place among them."""
+    if not pa.types.is_dictionary(column.type):
+        if pa.types.is_null(column.type) or pa.types.is_float16(column.type):
+            column = column.cast(pa.float32())
+        column = column.dictionary_encode()
+    values, places = column.dictionary, column.indices.cast(pa.uint32())
+    if pa.types.is_float32(values.type):
+        values = values.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149.
+    if places.null_count:
+        places = places.fill_null(arrays.to_arrow(np.array([len(values)], np.uint32))[0])
+    spelled = values.to_pylist()
+    if values.null_count or not is_text(values.type):
+        spelled = [text_of(value) for value in spelled]
+    return [*spelled, ""], arrays.to_numpy(places)
+
+
+def item_codes(column: pa.Array, catalogue: Catalogue) -> Ids:
+    values, places = distinct(column)
+    type = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_floating(type):
+        kept = "int64" if all(value.lstrip("-").isdigit() for value in values if value) else "double"
+    else:
+        kept = str(type) if any(test(type) for test in KEPT_TYPES) else "string"
+    return catalogue.codes(values, type=kept if any(values) else None)[places]
+
+
+def looked_up(column: pa.Array, meaning: Callable[[str], int], place: Callable[[int], str]) -> Ints:
+    """Apply `meaning` once to each distinct value. Its ValueError is reported at the first row that has it."""
+    values, places = distinct(column)
+    meanings = np.zeros(len(values), np.int64)
+    for index in np.flatnonzero(np.bincount(places, minlength=1)).tolist():
+        try:
+            meanings[index] = meaning(tidy(values[index]))
+        except ValueError as error:
+            raise InputError(f"{place(int(np.argmax(places == index)))}: {error}") from None
+    return meanings[places]
+
+
+def weight_of(cell: str) -> int:
+    try:
+        number = Decimal(cell)
+        if 0 <= number <= MAX_BASKETS and number == int(number):
+            return int(number)
+    except InvalidOperation:
+        pass
+    raise ValueError(f"the weight {cell!r} must be a whole number from 0 to {MAX_BASKETS:,}. Correct that row.")
+
+
+def weights_of(column: pa.Array, used: Flags, place: Callable[[int], str]) -> Ints:
+    """The weight of each row that is used, and 0 for the others."""
+    rows = np.flatnonzero(used)
+    weights = np.zeros(len(column), np.int64)
+    weights[rows] = looked_up(arrays.take(column, rows), weight_of, lambda row: place(int(rows[row])))
+    return weights
+
+
+def is_filled(column: pa.Array) -> Flags:
+    values, places = distinct(column)
+    return np.array([bool(tidy(value)) for value in values])[places]
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Strings without nulls. Those that are not plain ASCII are tidied too."""
+    if pa.types.is_integer(column.type) or is_text(column.type):
+        column = column.cast(pa.string())
+        column = column.fill_null(arrays.text("")) if column.null_count else column
+        if buffers_of(column).text.max(initial=0) < 128:
+            return column
+    values, places = distinct(column)
+    return arrays.take(arrays.texts([tidy(value) for value in values]), places)
+
+
+def buffers_of(strings: pa.Array) -> Texts:
+    _, offsets, text = strings.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
+    texts = Texts(starts, np.frombuffer(text or b"", np.uint8))
+    # One type for kernels, whoever owns the memory.
+    texts.offsets.flags.writeable = texts.text.flags.writeable = False
+    return texts

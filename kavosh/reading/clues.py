@@ -1,0 +1,93 @@
+"""What names and cells give away about a file. The header and the layout are judged from these."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+Grid = Sequence[Sequence[str]]
+
+TRUE = {"1", "1.0", "true", "t", "yes", "y", "x"}
+FALSE = {"0", "0.0", "false", "f", "no", "n"}
+# How spreadsheets, R, pandas and Weka spell a missing number.
+GAPS = {"", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
+
+KEY_WORDS = "basket|bill|cart|client|customer|invoice|member|msisdn|order|receipt|session|subscriber|ticket"
+KEY_WORDS += "|tid|trans|transaction|txn|user|visit"
+ITEM_WORDS = "article|description|goods|item|product|service|sku|stock"
+SUFFIXES = "code|description|id|key|name|no|nr|num|number|sk"
+NUMBER = re.compile(r"[+-]?(\d[\d,. ]*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+def words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
+
+
+def is_key_name(name: str) -> bool:
+    plain = rf"(\w\w )?({KEY_WORDS})s?( ?({SUFFIXES}))?|(.* )?id|index|key|unnamed 0"
+    return bool(re.fullmatch(plain, words(name))) and not is_item_name(name)
+
+
+def is_item_name(name: str) -> bool:
+    return bool(re.fullmatch(rf"(\w\w )?({ITEM_WORDS})( ?s| list)?( ?({SUFFIXES}))?", words(name)))
+
+
+def numbered_stem(names: Sequence[str]) -> str | None:
+    """The stem of names such as Item 1, Item 2, Item 3, which may follow an id or a count."""
+    for first in (0, 1, 2):
+        matches = [re.fullmatch(r"(\D*)(\d+)", name) for name in names[first:]]
+        if len(matches) > 1 and all(matches):
+            stems = {match[1] for match in matches if match}
+            numbers = [int(match[2]) for match in matches if match]
+            if len(stems) == 1 and numbers[0] < 2 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+                return stems.pop()
+    return None
+
+
+def is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell))
+
+
+def is_boolean(cell: str) -> bool:
+    folded = cell.casefold()
+    return folded in TRUE or folded in FALSE or folded in GAPS
+
+
+def filled(row: Sequence[str]) -> int:
+    return len(row) - row.count("")
+
+
+def is_ragged(rows: Grid) -> bool:
+    """Whether rows differ in length as baskets do, and not just by a title or a broken line."""
+    widths = Counter(map(len, rows))
+    return bool(rows) and max(widths.values()) < 0.9 * len(rows)
+
+
+def is_padded(rows: Grid) -> bool:
+    """Whether rows differ in how many cells they fill, and fill them all from the left."""
+    return len({filled(row) for row in rows}) > 1 and all("" not in row[: filled(row)] for row in rows)
+
+
+def repeats_within_rows(rows: Grid) -> bool:
+    """Records often hold one value twice (yes, yes, no). Baskets seldom do."""
+    return sum(len(set(row) - {""}) < filled(row) for row in rows) > len(rows) / 2
+
+
+def wanders(rows: Grid) -> bool:
+    """Whether names move between columns from row to row, as the items of baskets do."""
+    places = defaultdict(set)
+    uses: Counter[str] = Counter()
+    for row in rows:
+        for place, cell in enumerate(row):
+            if cell and not is_number(cell) and (len(cell) == 1 or not is_boolean(cell)):
+                places[cell].add(place)
+                uses[cell] += 1
+    wandering = sum(count for cell, count in uses.items() if len(places[cell]) > 1)
+    return wandering > 0.3 * sum(map(filled, rows)) and not repeats_within_rows(rows)
+
+
+def comes_in_runs(cells: Sequence[str]) -> bool:
+    """Whether many values each fill a few consecutive rows, as the key of a sorted log does."""
+    runs = 1 + sum(this != that for this, that in pairwise(cells))
+    distinct = len(set(cells))
+    return max(3, len(cells) / 40) <= distinct <= len(cells) / 1.3 and runs <= 1.05 * distinct

@@ -1,0 +1,180 @@
+"""Inputs that come as Arrow tables: Parquet, Arrow files, JSON Lines, and tables in memory."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from kavosh.conversion.catalogue import tidy
+from kavosh.errors import InputError
+from kavosh.reading import cells
+from kavosh.reading.dialect import SPACES, Dialect
+from kavosh.reading.lines import Lines, cut_into_lines
+from kavosh.reading.recipe import Recipe, find_columns
+from kavosh.reading.source import ROWS_PER_PIECE, SAMPLE_ROWS, Piece, Records, Sample, Source
+from kavosh.reading.text import LARGEST_BLOCK, opened
+
+CELLS_PER_PIECE = 2**23
+
+
+def sample_of(table: pa.Table | pa.RecordBatch, has_header: bool = True) -> Sample:
+    head = table.slice(0, max(30, min(SAMPLE_ROWS, 20_000 // max(table.num_columns, 1))))
+    lists = [field.name for field in head.schema if cells.is_list(field.type)]
+    columns = [[tidy(cells.text_of(value)) for value in column.to_pylist()] for column in head.columns]
+    return Sample(head.column_names, [list(row) for row in zip(*columns, strict=True)], has_header, lists)
+
+
+def rows_per_piece(columns: int) -> int:
+    return max(2**10, min(ROWS_PER_PIECE, CELLS_PER_PIECE // max(columns, 1)))
+
+
+class Batches(Source):
+    """A source of record batches."""
+
+    @abstractmethod
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch | pa.Table]:
+        """Without a recipe, only a sample is wanted."""
+
+    @cached_property
+    def sample(self) -> Sample:  # type: ignore[override]
+        return next((sample_of(batch) for batch in self.batches(None) if len(batch)), Sample([], []))
+
+    def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]:
+        row = 1
+        for batch in self.batches(recipe):
+            step = rows_per_piece(batch.num_columns)
+            for start in range(0, len(batch), step):
+                yield Records(batch.slice(start, step), self.name, row + start)
+            row += len(batch)
+
+
+class Table(Batches):
+    def __init__(self, table: pa.Table, name: str, has_header: bool = True) -> None:
+        self.table, self.name = table, name
+        self.sample = sample_of(table, has_header)
+
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
+        yield self.table
+
+
+@contextmanager
+def reading(name: str, format: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        if getattr(error, "errno", None):
+            raise InputError(f"Cannot read {name}: {error}.") from error
+        raise InputError(
+            f"{name} is not {format}, or was cut short ({str(error).strip()}). Copy or export it again."
+        ) from error
+
+
+class ColumnarFile(Batches):
+    path: Path
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+
+
+class ParquetFile(ColumnarFile):
+    share = slice(None)  # The row groups to read. Mappers divide them.
+
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
+        import pyarrow.parquet as pq
+
+        with reading(self.name, "a Parquet file"):
+            schema = pq.ParquetFile(self.path).schema
+            wanted, as_codes = None, None
+            if recipe and recipe.item is not None:
+                named = [name for name in (recipe.item, *recipe.basket, recipe.weight) if name is not None]
+                wanted = find_columns(named, schema.to_arrow_schema().names, self.name)
+                # Items are mostly stored as codes already, and need not become strings on the way.
+                as_codes = [leaf.path for leaf in schema if re.match(rf"{re.escape(wanted[0])}(\.|$)", leaf.path)]
+            with pq.ParquetFile(self.path, read_dictionary=as_codes, page_checksum_verification=True) as file:
+                size = rows_per_piece(len(wanted or schema)) if recipe else SAMPLE_ROWS
+                # A batch that spanned row groups would span their dictionaries too.
+                for group in range(file.num_row_groups)[self.share]:
+                    yield from file.iter_batches(size, [group], wanted and list(dict.fromkeys(wanted)))
+
+
+class ArrowFile(ColumnarFile):
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
+        with reading(self.name, "an Arrow file"), pa.OSFile(str(self.path)) as file:
+            if file.read_at(6, 0) == b"ARROW1":
+                reader = pa.ipc.open_file(file)
+                yield from map(reader.get_batch, range(reader.num_record_batches))
+            else:
+                file.seek(0)
+                yield from pa.ipc.open_stream(file)
+
+
+# JSON escapes its own line breaks, so its lines can be cut without regard to quotes.
+JSON_LINES = Dialect("utf-8", SPACES)
+
+
+class JsonLinesFile(ColumnarFile):
+    """Each line is a record, or an array of items."""
+
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
+        with opened(self.path, self.name) as stream:
+            size = LARGEST_BLOCK if recipe else 2**17
+            for lines in cut_into_lines(stream, JSON_LINES, self.name, size):
+                yield parse_json(lines, self.sample.columns if recipe else [])
+
+
+def parse_json(lines: Lines, expected: list[str]) -> pa.Table:
+    """JSON leaves out a key that has no value, so a block may lack some of the `expected` columns."""
+    from pyarrow import json as arrow_json
+
+    data = lines.data
+    if data.lstrip().startswith(b"["):
+        data = re.sub(rb"(?m)^[ \t]*(\[.*\])[ \t]*\r?$", rb'{"items":\1}', data)
+    try:
+        options = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        table = arrow_json.read_json(pa.py_buffer(data), options)
+        # Arrow takes a text such as "2024-01-31" for a time, which would change its spelling.
+        if "timestamp" in str(table.schema.types):
+            table = parse_json_slowly(lines)
+    except pa.ArrowInvalid:
+        table = parse_json_slowly(lines)
+    for name in expected:
+        if name not in table.column_names:
+            table = table.append_column(name, pa.nulls(len(table)))
+    return table
+
+
+def parse_json_slowly(lines: Lines) -> pa.Table:
+    """For values of mixed types, and to name the line that is not JSON."""
+    records = []
+    for number, line in enumerate(lines.data.split(b"\n")):
+        try:
+            if line.strip():
+                record = json.loads(line)
+                records.append({"items": record} if isinstance(record, list) else {**record})
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"{lines.place_of_line(number)} is not a JSON object or array. Each line must be a whole one."
+            ) from error
+    return table_of_records(records)
+
+
+def table_of_records(records: list[dict[str, object]]) -> pa.Table:
+    names = dict.fromkeys(name for record in records for name in record)
+    return pa.table({str(name): array_of([record.get(name) for record in records]) for name in names})
+
+
+def array_of(values: list[object]) -> pa.Array:
+    """Values of one type keep it. Mixed ones, which Arrow cannot hold, become text."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        is_nested = any(isinstance(value, list | tuple | set) for value in values)
+        if is_nested:
+            lists = [value if isinstance(value, list | tuple | set) else [value] for value in values]
+            return pa.array([[cells.text_of(each) for each in items] for items in lists])
+        return pa.array([cells.text_of(value) for value in values])

@@ -1,0 +1,149 @@
+"""Settle how the inputs read, then read them into baskets, in blocks and on every thread."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kavosh import progress
+from kavosh.conversion.catalogue import Catalogue
+from kavosh.conversion.dictionary import Dictionary, Tally
+from kavosh.conversion.spool import Parts
+from kavosh.engine.rows import Rows
+from kavosh.errors import InputError, OptionError
+from kavosh.options import READING, Options
+from kavosh.parallel import in_threads
+from kavosh.phrases import counted, listed
+from kavosh.reading.basket_rows import read_baskets
+from kavosh.reading.inputs import expand, open_sources
+from kavosh.reading.layout import choose_recipe
+from kavosh.reading.log_rows import Log, group_entries, read_entries
+from kavosh.reading.onehot_rows import read_onehot
+from kavosh.reading.recipe import Recipe, fold
+from kavosh.reading.source import Piece, Source
+from kavosh.reading.stored import StoredFile, recipe_for_reading
+
+
+@dataclass(frozen=True)
+class Input:
+    """Sources with their recipe. A table's recipe `is_open` until its columns have been profiled."""
+
+    sources: list[Source]
+    recipe: Recipe
+    is_open: bool
+
+    @property
+    def row_recipe(self) -> Recipe:
+        """How the rows are read. Stored rows have had their recipe applied already."""
+        return recipe_for_reading(self.recipe) if isinstance(self.sources[0], StoredFile) else self.recipe
+
+    @property
+    def name(self) -> str:
+        others = f" and {counted(len(self.sources) - 1, 'more file')}" if len(self.sources) > 1 else ""
+        return f"{self.sources[0]}{others}"
+
+    def pieces(self, title: str, threads: int) -> Iterator[Piece]:
+        sizes = [source.nbytes for source in self.sources]
+        stage = progress.begin(title, None if None in sizes else sum(filter(None, sizes)))
+        for source in self.sources:
+            for piece in source.pieces(self.row_recipe, threads):
+                yield piece
+                stage.done += piece.nbytes
+
+
+def open_input(data: Any, options: Options) -> Input:
+    return settle(open_sources(data, options), options)
+
+
+def settle(sources: list[Source], options: Options) -> Input:
+    if stored := [source for source in sources if isinstance(source, StoredFile)]:
+        return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
+    if options.like is not None:
+        return Input(sources, StoredFile(expand(options.like)[0], options.like).recipe, is_open=False)
+    recipe = choose_recipe(sources[0], options)
+    for other in sources[1:]:
+        check_alike(other, sources[0], recipe, options)
+    return Input(sources, recipe, is_open=recipe.layout == "table")
+
+
+def recipe_of_stored(stored: list[StoredFile], sources: int, options: Options) -> Recipe:
+    first = stored[0]
+    if len(stored) < sources:
+        raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
+    if given := options.given(READING).keys() - {"population", "disjoint"}:
+        raise OptionError(f"{first.name} is converted already, so --{min(given).replace('_', '-')} cannot apply.")
+    for other in stored[1:]:
+        if other.recipe != first.recipe:
+            raise InputError(
+                f"{first.name} and {other.name} were converted with different recipes. "
+                f"Convert the later input again with --like {first.name}."
+            )
+    if len(stored) > 1 and first.recipe.layout == "log" and not options.disjoint:
+        raise InputError(
+            "These batches come from logs and hold no basket ids, so a basket that spans two of them would count "
+            "twice. Pass --disjoint if none does. Otherwise convert the logs together."
+        )
+    return first.recipe
+
+
+def check_alike(other: Source, first: Source, recipe: Recipe, options: Options) -> None:
+    """Refuse a file that would be misread under the first one's recipe."""
+    if recipe.layout == "table":
+        if differing := set(map(fold, other.sample.columns)) ^ set(map(fold, first.sample.columns)):
+            raise InputError(f"{first.name} and {other.name} differ in their columns: {listed(sorted(differing))}.")
+    elif recipe.layout == "baskets" and recipe.item is None:
+        own = choose_recipe(other, options)
+        if (own.layout, own.item, len(own.ignored)) != (recipe.layout, None, len(recipe.ignored)):
+            raise InputError(f"{first.name} ({recipe}) and {other.name} ({own}) differ. Mine them apart.")
+
+
+def with_bins(input: Input, options: Options) -> Input:
+    """Close a table's recipe, with a first pass over the input."""
+    if not input.is_open:
+        return input
+    from kavosh.reading import profile
+
+    pieces = input.pieces("Profiling columns", options.thread_count)
+    parts = in_threads(lambda piece: profile.profile_piece(piece, input.recipe), pieces, options.thread_count)
+    recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.sources[0].name)
+    return replace(input, recipe=recipe, is_open=False)
+
+
+def read_piece(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    """For every layout but the log, whose baskets span pieces."""
+    if recipe.layout == "table":
+        from kavosh.reading.table_rows import read_table
+
+        return read_table(piece, recipe, catalogue)
+    return (read_onehot if recipe.layout == "onehot" else read_baskets)(piece, recipe, catalogue)
+
+
+def read_rows(pieces: Iterable[Piece], recipe: Recipe, tally: Tally, threads: int, budget: int) -> Iterator[Rows]:
+    """The baskets, as rows of the tally's codes, counted on the way."""
+
+    def tallied(rows: Rows) -> Rows:
+        tally.add_rows(rows)
+        return rows
+
+    if recipe.layout != "log":
+        yield from in_threads(lambda piece: tallied(read_piece(piece, recipe, tally.catalogue)), pieces, threads)
+        return
+    log = Log(budget)
+    for block in in_threads(lambda piece: read_entries(piece, recipe, tally), pieces, threads):
+        log.add(block)
+    spans = log.spans()
+    stage = progress.begin("Grouping", len(spans))
+    for rows in in_threads(
+        lambda span: tallied(group_entries(log.entries(span), recipe, tally.catalogue)), spans, threads
+    ):
+        stage.done += 1
+        yield rows
+
+
+def read_input(input: Input, options: Options) -> tuple[Dictionary, Parts]:
+    tally = Tally(Catalogue(input.recipe.ignore_case))
+    # A log's entries and its baskets are held at the same time, and the search needs room after them.
+    share, threads = options.memory_budget // 4, options.thread_count
+    parts = Parts(share)
+    for rows in read_rows(input.pieces("Reading", threads), input.row_recipe, tally, threads, share):
+        parts.append(rows)
+    return tally.dictionary(), parts

@@ -1,0 +1,55 @@
+"""The table layout: each column and value of a record becomes the item `column=value`."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh import arrays
+from kavosh.conversion.catalogue import Catalogue, tidy
+from kavosh.engine.rows import Rows
+from kavosh.engine.types import NO_ID, Ids
+from kavosh.errors import InputError
+from kavosh.reading import cells, numbers
+from kavosh.reading.basket_rows import from_grid, rows_in_use, weighed, without_repeats
+from kavosh.reading.recipe import Attribute, Recipe
+from kavosh.reading.source import Piece
+
+
+def read_table(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    columns = piece.read([attribute.name for attribute in recipe.attributes])
+    codes = []
+    for attribute, column in zip(recipe.attributes, columns, strict=True):
+        labels, places = label_numbers(attribute, column, piece) if attribute.decimal else label_text(column)
+        used = [place for place in np.flatnonzero(np.bincount(places, minlength=1)).tolist() if labels[place]]
+        by_place = np.full(len(labels), NO_ID, np.uint32)
+        by_place[used] = catalogue.codes([f"{attribute.name}={labels[place]}" for place in used])
+        codes.append(by_place[places])
+    rows = from_grid(codes)
+    return without_repeats(weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows)), catalogue)
+
+
+def label_text(column: pa.Array) -> tuple[list[str], Ids]:
+    values, places = cells.distinct(column)
+    labels = map(tidy, values)
+    return [label.lower() if label.lower() in ("true", "false") else label for label in labels], places
+
+
+def label_numbers(attribute: Attribute, column: pa.Array, piece: Piece) -> tuple[list[str], Ids]:
+    assert attribute.decimal
+    values, places = numbers.encode(column)
+    # Only text has a decimal mark to choose.
+    parsed = numbers.parse(values, attribute.decimal if cells.is_text(column.type) else ".")
+    missing = np.isnan(parsed)
+    if (misfits := missing & ~numbers.are_gaps(values)).any():
+        row = int(np.argmax(misfits[places]))
+        raise InputError(
+            f"{piece.place(row)}: the recipe has numbers in column {attribute.name!r}, but this row has "
+            f"{arrays.take(values, places[row : row + 1])[0].as_py()!r}. Correct or empty that cell."
+        )
+    if not attribute.edges:
+        return [numbers.spell(number) for number in parsed.tolist()], places
+    bounds = ["-inf", *map(numbers.spell, attribute.edges), "inf"]
+    labels = [f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in pairwise(bounds)]
+    bins = np.where(missing, len(labels), np.searchsorted(attribute.edges, parsed, side="right"))
+    return [*labels, ""], bins[places]

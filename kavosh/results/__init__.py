@@ -1,0 +1,1 @@
+"""Itemsets and rules as Arrow tables: their columns, their order, and how they are shown and stored."""

@@ -1,0 +1,73 @@
+"""The best rows of a result, for a terminal or a notebook."""
+
+import html
+import io
+from typing import Any
+
+import pyarrow as pa
+
+from kavosh.phrases import printable
+from kavosh.results import tables
+
+LEFT_OUT = {"antecedent_absent", "consequent_absent", "conviction", "antecedent_count", "consequent_count"}
+SHARES = {"support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
+
+
+def side(present: list[Any], absent: list[Any]) -> str:
+    def name(item: Any) -> str:
+        text = printable(str(item))
+        return f'"{text}"' if "," in text or text.startswith("not ") else text
+
+    return ", ".join([*map(name, present), *(f"not {name(item)}" for item in absent)])
+
+
+def cell(row: dict[str, Any], column: str) -> str:
+    value = row[column]
+    if column == "consequent" and row.get("consequent_absent"):
+        return side([], value)
+    if isinstance(value, list):
+        return side(value, row.get("antecedent_absent", []) if column == "antecedent" else [])
+    if column in SHARES:
+        return f"{value:.2%}" if value >= 0.0001 else f"{100 * value:.2g}%"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.2f}" if abs(value) >= 0.5 or value == 0 else f"{value:#.3g}"
+
+
+def grid(best: pa.Table) -> tuple[list[str], list[list[str]]]:
+    columns = [name for name in best.column_names if name not in LEFT_OUT]
+    return columns, [[cell(row, name) for name in columns] for row in tables.decoded(best).to_pylist()]
+
+
+def as_text(best: pa.Table, width: int) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    columns, rows = grid(best)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    for name in columns:
+        is_list = name in tables.list_columns(best)
+        table.add_column(name, justify="left" if is_list else "right", no_wrap=not is_list, overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    # Numbers are never cut short, so a narrow terminal has to wrap the lines.
+    least = sum(
+        max([len(name), *(len(row[n]) for row in rows if name not in tables.list_columns(best))]) + 2
+        for n, name in enumerate(columns)
+    )
+    text = io.StringIO()
+    Console(file=text, width=max(width, least), color_system=None, force_jupyter=False).print(table)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+
+def as_html(best: pa.Table, notes: list[str]) -> str:
+    columns, rows = grid(best)
+
+    def line(tag: str, cells: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    table = f"<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{"<br>".join(map(html.escape, notes))}</p></div>'

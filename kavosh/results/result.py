@@ -1,0 +1,99 @@
+"""Itemsets and rules, as users get them."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, ClassVar
+
+import pyarrow as pa
+
+from kavosh import machine
+from kavosh.errors import missing_extra
+from kavosh.phrases import counted, printable
+from kavosh.results import display, ordering, tables, writers
+
+ROWS_SHOWN = 20
+
+
+class Result:
+    """`parameters` records the run: `baskets`, `min_count`, `options`, `recipe` and `summary`."""
+
+    noun: ClassVar[str]
+    default_by: ClassVar[str]
+
+    def __init__(self, table: pa.Table, parameters: dict[str, Any], threads: int | None = None) -> None:
+        self._table, self.parameters = table, parameters
+        self._threads = threads or machine.cores()
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def summary(self) -> str:
+        """What was read, and every threshold and limit in force."""
+        return "\n".join(map(printable, self.parameters["summary"]))
+
+    @property
+    def by(self) -> str:
+        return self.parameters["options"].get("by", self.default_by)
+
+    def to_arrow(self) -> pa.Table:
+        """The rows, without a copy. Their lists are dictionary-encoded, and in no order unless `by` was given."""
+        return self._table
+
+    def to_pandas(self) -> Any:
+        """The rows best first, with Python lists of items."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise missing_extra("to_pandas", "pandas") from None
+        table = pa.concat_tables(self.best_first())
+        lists = tables.list_columns(table)
+        columns = {
+            name: pd.Series(tables.python_lists(table[name]), dtype=object) if name in lists else table[name].to_numpy()
+            for name in table.column_names
+        }
+        return pd.DataFrame(columns)
+
+    def best_first(self, limit: int | None = None) -> Iterator[pa.Table]:
+        """The rows in order, in batches, with the items of each list in text order."""
+        return ordering.best_first(self._table, self.by, self.parameters["baskets"], self._threads, limit)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write .parquet, .csv, .jsonl or .xlsx. The file appears whole or not at all."""
+        writers.write(self._writable(), Path(path).expanduser())
+
+    def write_csv(self, stream: IO[bytes]) -> None:
+        writers.write_csv(self._writable(), stream)
+
+    def _writable(self) -> writers.Writable:
+        return writers.Writable(self._table, self.best_first, self.parameters, self._threads)
+
+    def _total(self) -> str:
+        shown = f"; the best {ROWS_SHOWN} by {self.by} are shown" if len(self) > ROWS_SHOWN else ""
+        return f"{counted(len(self), self.noun)}{shown}."
+
+    def as_text(self) -> str:
+        """A table of the best rows, and the total."""
+        best = pa.concat_tables(self.best_first(ROWS_SHOWN))
+        return f"{display.as_text(best, shutil.get_terminal_size((120, 24)).columns)}\n{self._total()}"
+
+    def __repr__(self) -> str:
+        return f"{self.as_text()}\n{self.summary}".strip()
+
+    def _repr_html_(self) -> str:
+        return display.as_html(
+            pa.concat_tables(self.best_first(ROWS_SHOWN)), [self._total(), *self.parameters["summary"]]
+        )
+
+
+class Itemsets(Result):
+    noun, default_by = "itemset", "count"
+
+
+class Rules(Result):
+    noun, default_by = "rule", "leverage"
+
+
+RESULT_TYPES: dict[str, type[Itemsets | Rules]] = {"itemsets": Itemsets, "rules": Rules}

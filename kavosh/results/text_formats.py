@@ -1,0 +1,114 @@
+"""Results as CSV and JSON Lines, and back."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kavosh import arrays
+from kavosh.results import tables
+
+NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
+ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
+
+
+def in_cell(item: object) -> str:
+    name = str(item)
+    return json.dumps(name, ensure_ascii=False) if NEEDS_QUOTES.search(name) else name
+
+
+def in_json(item: object) -> str:
+    return json.dumps(item, ensure_ascii=False, default=str)
+
+
+def from_cell(cell: str) -> list[str]:
+    return [json.loads(quoted) if quoted else plain for quoted, plain in ITEM_IN_CELL.findall(cell[1:-1])]
+
+
+def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> pa.Array:
+    column = table[tables.list_columns(table)[0]]
+    names = column.chunk(0).values.dictionary.to_pylist() if column.num_chunks else []
+    return arrays.texts([spell(name) for name in names])
+
+
+def joined(*parts: str | pa.Array) -> pa.Array:
+    columns = [arrays.text(part) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*columns, arrays.text(""))
+
+
+def list_text(column: pa.Array, names: pa.Array) -> pa.Array:
+    offsets, ids = tables.masks_of(column)
+    return pc.binary_join(
+        pa.ListArray.from_arrays(arrays.to_arrow(offsets), arrays.take(names, ids)), arrays.text(", ")
+    )
+
+
+def number_text(column: pa.Array) -> pa.Array:
+    """Neighbouring rows mostly share their numbers, and spelling a float is slow."""
+    if pa.types.is_boolean(column.type):
+        return column.cast(pa.string())
+    values = arrays.to_numpy(column)
+    is_new = np.concatenate([[True], values[1:] != values[:-1]])
+    return arrays.take(arrays.to_arrow(values[is_new]).cast(pa.string()), np.cumsum(is_new) - 1)
+
+
+def bytes_of(lines: pa.Array) -> pa.Buffer:
+    _, offsets, text = lines.buffers()
+    return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
+
+
+class Csv:
+    """A list is one cell, as in {whole milk, "a, b"}. Its brace keeps a spreadsheet from running a name."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.header = (",".join(table.column_names) + "\n").encode()
+        self.names = spelled_names(table, lambda name: in_cell(name).replace('"', '""'))
+
+    def lines(self, table: pa.Table) -> pa.Buffer:
+        parts: list[str | pa.Array] = []
+        for column in map(arrays.whole, table.columns):
+            is_list = pa.types.is_list(column.type)
+            parts += ['"{', list_text(column, self.names), '}"', ","] if is_list else [number_text(column), ","]
+        return bytes_of(joined(*parts[:-1], "\n"))
+
+
+class JsonLines:
+    """JSON has no infinity, so an infinite measure is null."""
+
+    header = b""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.names = spelled_names(table, in_json)
+
+    def lines(self, table: pa.Table) -> pa.Buffer:
+        parts: list[str | pa.Array] = []
+        for name, column in zip(table.column_names, map(arrays.whole, table.columns), strict=True):
+            parts.append(f'{", " if parts else "{"}"{name}": ')
+            if pa.types.is_list(column.type):
+                parts += ["[", list_text(column, self.names), "]"]
+            elif pa.types.is_floating(column.type):
+                parts.append(pc.if_else(pc.is_inf(column), arrays.text("null"), number_text(column)))
+            else:
+                parts.append(number_text(column))
+        return bytes_of(joined(*parts, "}\n"))
+
+
+def read_csv(path: Path) -> pa.Table:
+    from pyarrow import csv
+
+    table = csv.read_csv(path)
+    for place, name in enumerate(table.column_names):
+        if name in ("items", "antecedent", "antecedent_absent", "consequent"):
+            lists = pa.array([from_cell(cell) for cell in table[name].to_pylist()], pa.list_(pa.string()))
+            table = table.set_column(place, name, lists)
+    return table
+
+
+def read_json_lines(path: Path) -> pa.Table:
+    from pyarrow import json as arrow_json
+
+    return arrow_json.read_json(path)

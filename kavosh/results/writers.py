@@ -1,0 +1,127 @@
+"""Write a result in the format that its file's extension names."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from kavosh import files, progress
+from kavosh.errors import OptionError, OutputError, missing_extra
+from kavosh.parallel import in_threads
+from kavosh.results import tables
+
+VERSION = 1
+METADATA_KEY = b"kavosh"
+SHEET_ROWS, CELL_CHARACTERS = 2**20 - 1, 2**15 - 1
+
+
+class Writable(NamedTuple):
+    table: pa.Table
+    in_order: Callable[[], Iterator[pa.Table]]
+    parameters: dict[str, Any]
+    threads: int
+
+
+def check_destination(path: Path) -> None:
+    """Refuse before the work, not after it."""
+    if path.suffix.lower() not in WRITERS:
+        raise OptionError(f"Cannot tell a format from the name {path.name}. End it in one of {', '.join(WRITERS)}.")
+    files.check_writable(path)
+    if path.suffix.lower() == ".xlsx":
+        import_xlsxwriter()
+
+
+def write(result: Writable, path: Path) -> None:
+    check_destination(path)
+    with files.writing(path) as scratch, scratch.open("wb") as file:
+        WRITERS[path.suffix.lower()](result, file)
+
+
+def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    stage = progress.begin("Writing", rows)
+    for batch in batches:
+        yield batch
+        stage.done += len(batch)
+
+
+def write_parquet(result: Writable, file: IO[bytes]) -> None:
+    table = result.table
+    write_parquet_batches(with_progress(table.to_batches(2**19), len(table)), table.schema, result.parameters, file)
+
+
+def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters: dict[str, Any], file: Any) -> None:
+    import pyarrow.parquet as pq
+
+    # Without Arrow's own schema, every reader sees plain lists of items.
+    with pq.ParquetWriter(file, schema, store_schema=False) as writer:
+        for batch in batches:
+            writer.write(batch)
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps({"version": VERSION, **parameters})})
+
+
+def write_csv(result: Writable, file: IO[bytes]) -> None:
+    from kavosh.results.text_formats import Csv
+
+    write_lines(Csv(result.table), result, file)
+
+
+def write_json_lines(result: Writable, file: IO[bytes]) -> None:
+    from kavosh.results.text_formats import JsonLines
+
+    write_lines(JsonLines(result.table), result, file)
+
+
+def write_lines(format: Any, result: Writable, file: IO[bytes]) -> None:
+    file.write(format.header)
+    if len(result.table):
+        for lines in in_threads(format.lines, with_progress(result.in_order(), len(result.table)), result.threads):
+            file.write(lines)
+
+
+def import_xlsxwriter() -> Any:
+    try:
+        import xlsxwriter
+    except ImportError:
+        raise missing_extra("Writing a workbook", "spreadsheets") from None
+    return xlsxwriter
+
+
+def write_workbook(result: Writable, file: IO[bytes]) -> None:
+    from kavosh.results.text_formats import in_cell
+
+    table = result.table
+    if len(table) > SHEET_ROWS:
+        raise OutputError(
+            f"A sheet holds {SHEET_ROWS:,} rows, and the result has {len(table):,}. "
+            "Write .parquet or .csv, or ask for fewer with --top."
+        )
+    with import_xlsxwriter().Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet(result.parameters["format"])
+        sheet.set_column(0, table.num_columns - 1, 16)
+        sheet.set_column(0, len(tables.list_columns(table)) - 1, 40)
+        sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+        batches = with_progress(result.in_order(), len(table))
+        rows = (row for batch in batches for row in zip(*tables.decoded(batch).to_pydict().values(), strict=True))
+        for number, row in enumerate(rows, 1):
+            for column, value in enumerate(row):
+                if isinstance(value, list):
+                    if len(cell := ", ".join(map(in_cell, value))) > CELL_CHARACTERS:
+                        raise OutputError(f"Row {number:,} is too long for a cell. Write .parquet or .csv.")
+                    sheet.write_string(number, column, cell)
+                else:
+                    sheet.write(number, column, "inf" if value == float("inf") else value)
+        about = book.add_worksheet("about")
+        for number, line in enumerate([*result.parameters["summary"], f"Kavosh result format {VERSION}."]):
+            about.write_string(number, 0, line)
+
+
+WRITERS: dict[str, Callable[[Writable, IO[bytes]], None]] = {
+    ".parquet": write_parquet,
+    ".csv": write_csv,
+    ".jsonl": write_json_lines,
+    ".xlsx": write_workbook,
+}

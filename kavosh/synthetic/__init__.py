@@ -1,0 +1,1 @@
+"""Seeded synthetic data, for demonstrations, tests and benchmarks."""

@@ -1,0 +1,102 @@
+"""Seeded random data and options, with the oracle's rows in the oracle's order."""
+
+import random
+from collections import Counter
+
+import oracle
+import pytest
+from helpers import as_weighted_table, itemsets_in, random_baskets, random_question, rules_in
+
+import kavosh
+from kavosh.engine import families
+from kavosh.mining import embedded
+
+
+@pytest.mark.parametrize("seed", range(400))
+def test_itemsets_under_any_options(seed):
+    baskets, options = random_question(seed, "itemsets")
+    found = kavosh.mine_itemsets(baskets, threads=1 + seed % 3, **options)
+    assert itemsets_in(found) == oracle.itemsets(baskets, **options), options
+
+
+@pytest.mark.parametrize("seed", range(800))
+def test_rules_under_any_options(seed):
+    baskets, options = random_question(seed, "rules")
+    found = kavosh.mine_rules(baskets, threads=1 + seed % 3, **options)
+    assert rules_in(found) == oracle.rules(baskets, **options), options
+
+
+@pytest.mark.parametrize("seed", range(1000, 1300))
+def test_any_number_of_rule_nodes(seed, monkeypatch):
+    """Each node sees only the rows that are routed to it, as in a job."""
+
+    def in_shares(plan, baskets, consume):
+        ranks = plan.ranking.ranks_by_place(len(plan.dictionary.names))
+        converted = [plan.convert(part, ranks) for part in baskets]
+        return embedded.mine_shares(plan.on_nodes(2 + seed % 4), converted)
+
+    monkeypatch.setattr(embedded, "mine", in_shares)
+    baskets, options = random_question(seed, "rules")
+    assert rules_in(kavosh.mine_rules(baskets, **options)) == oracle.rules(baskets, **options), options
+    baskets, options = random_question(seed, "itemsets")
+    assert itemsets_in(kavosh.mine_itemsets(baskets, **options)) == oracle.itemsets(baskets, **options), options
+
+
+@pytest.mark.parametrize("items", [15, 16, 17, 63, 64, 65, 127, 128, 129, 300])
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal", "generators"])
+def test_item_counts_around_each_width(items, kind):
+    rng = random.Random(items)
+    baskets = [rng.sample(range(items), rng.randint(1, 5)) for _ in range(150)]
+    baskets = [[f"i{item}" for item in basket] for basket in baskets + [[item] for item in range(items)] * 2]
+    assert itemsets_in(kavosh.mine_itemsets(baskets, min_count=2, kind=kind)) == oracle.itemsets(baskets, 2, kind=kind)
+
+
+@pytest.mark.parametrize("items", [2**15, 2**15 + 1])
+def test_more_items_than_sixteen_bits_can_number(items):
+    baskets = [[f"i{item}", f"i{(item + 1) % items}"] for item in range(items)]
+    found = kavosh.mine_itemsets(baskets, min_count=1)
+    expected = {frozenset(basket): 1 for basket in baskets} | {frozenset(basket[:1]): 2 for basket in baskets}
+    assert dict(itemsets_in(found)) == expected
+
+
+@pytest.mark.parametrize("rows", [63, 64, 65, 511, 513, 4000])
+@pytest.mark.parametrize("heaviest", [1, 3, 2**40])
+def test_row_counts_around_each_width_with_any_weights(rows, heaviest):
+    """Weights this large also overflow every product of two counts."""
+    rng = random.Random(rows)
+    keys = rng.sample(range(1, 2**12), rows)
+    weights = Counter({frozenset(f"i{b}" for b in range(12) if key >> b & 1): rng.randint(1, heaviest) for key in keys})
+    table = as_weighted_table(weights)
+    found = kavosh.mine_itemsets(table, weight="n", min_support=0.1)
+    assert itemsets_in(found) == oracle.itemsets(weights, min_support=0.1)
+
+
+@pytest.mark.parametrize("seed", range(2000, 2150))
+def test_rules_when_products_of_counts_overflow(seed):
+    baskets, options = random_question(seed, "rules")
+    options.pop("alpha", None)
+    rng = random.Random(seed)
+    weights = Counter({basket: n * 10**13 + rng.randint(0, 1) for basket, n in oracle.weighted(baskets).items()})
+    found = kavosh.mine_rules(as_weighted_table(weights), weight="n", **options)
+    assert rules_in(found) == oracle.rules(weights, **options), options
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_wide_sparse_data_where_branches_stay_on_rows(seed):
+    rng = random.Random(seed)
+    names = [f"i{number}" for number in range(400)]
+    skew = [1 / (rank + 3) for rank in range(400)]
+    baskets = [set(rng.choices(names, skew, k=rng.randint(1, 6))) for _ in range(600)]
+    counts = oracle.frequent(baskets, 2)
+    assert dict(itemsets_in(kavosh.mine_itemsets(baskets, min_count=2))) == counts
+    expected = {(s - {y}, y, n) for s, n in counts.items() for y in s if len(s) > 1 and 2 * n >= counts[s - {y}]}
+    found = rules_in(kavosh.mine_rules(baskets, min_count=2, min_confidence=0.5))
+    assert {(r.present, *r.consequent, r.count) for r in found} == expected
+    assert len(found) == len(expected)
+
+
+def test_families_too_large_for_one_chunk(monkeypatch):
+    monkeypatch.setattr(families, "ITEMS_PER_CHUNK", 40)
+    baskets = random_baskets(random.Random(1), 6, 10) + [[f"i{number}" for number in range(8)]] * 2
+    assert itemsets_in(kavosh.mine_itemsets(baskets, min_count=2)) == oracle.itemsets(baskets, 2)
+    assert rules_in(kavosh.mine_rules(baskets, min_count=2, max_length=6)) == oracle.rules(baskets, 2, max_length=6)

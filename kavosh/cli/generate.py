@@ -45,3 +45,17 @@ def baskets(output: Path, names: bool | None, **shape: Any) -> None:
     with showing_progress():
         write_baskets(Quest(**shape), output, names)
     say(f"Wrote {counted(shape['baskets'], 'basket')} to {output}.")
+
+
+@generate.command()
+@click.option("-o", "--output", metavar="FILE", required=True, type=Path, help=".csv or .csv.gz.")
+@whole("--subscribers", 1_000_000, "Subscribers, with about five rows each.", 1, 10**9)
+@whole("--services", 3000, "Distinct services.", 50, 1_000_000)
+@whole("--seed", 0, "The same seed gives the same file.", 0)
+def vas(output: Path, **shape: int) -> None:
+    """A mobile operator's unsorted (subscriber, service) log, with planted rules listed beside it."""
+    from kavosh.synthetic.vas import Vas, write_log
+
+    with showing_progress():
+        rows, planted = write_log(Vas(**shape), output)
+    say(f"Wrote {counted(rows, 'row')} to {output}, and the planted rules to {planted}.")

@@ -1,0 +1,199 @@
+"""Each tool's fastest way from a file to a result in memory. Run as a module, it times one in this process.
+
+A contender imports what it needs and returns the function to time, which returns the number of rows.
+"""
+
+import functools
+import gc
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from benchmarks.workloads import BY_NAME, Workload
+
+Timed = Callable[[Workload], int]
+# A result has to outlive the clock, or freeing it would be timed too.
+results: list[Any] = []
+
+
+def rows_of(result: Any) -> int:
+    results.append(result)
+    return len(result)
+
+
+def kavosh_options(workload: Workload) -> dict[str, Any]:
+    options: dict[str, Any] = {"min_count": workload.min_count}
+    if workload.job in ("rules", "target"):
+        return options | {"min_confidence": workload.confidence, "target": [workload.target] * bool(workload.target)}
+    return options | {"kind": workload.job}
+
+
+def kavosh(workload: Workload) -> Timed:
+    from kavosh import mine_itemsets, mine_rules
+
+    def run(workload: Workload) -> int:
+        mine = mine_rules if workload.job in ("rules", "target") else mine_itemsets
+        return rows_of(mine(workload.path, **kavosh_options(workload)).to_arrow())
+
+    return run
+
+
+def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
+    """A SciPy CSR matrix and its column names, by pyarrow's threaded reader."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow import csv
+    from scipy import sparse
+
+    if workload.layout == "baskets":
+        lines = csv.read_csv(workload.path, csv.ReadOptions(column_names=["line"]))["line"].cast(pa.string())
+        lists = pc.split_pattern(pc.ascii_trim_whitespace(lines), " ").cast(pa.list_(pa.int32())).combine_chunks()
+        items = lists.values.to_numpy(zero_copy_only=False, writable=True)
+        matrix = sparse.csr_matrix((np.ones(len(items), np.bool_), items, np.array(lists.offsets)))
+        return matrix, [str(item) for item in range(matrix.shape[1])]
+    table = csv.read_csv(workload.path, convert_options=csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=10**6))
+    columns = [column.dictionary_encode().combine_chunks() for column in table.unify_dictionaries().columns]
+    codes = [column.indices.to_numpy() for column in columns]
+    if workload.layout == "log":
+        return sparse.csr_matrix((np.ones(len(table), np.bool_), tuple(codes))), columns[1].dictionary.to_pylist()
+    names = [[f"{name}={value}" for value in column.dictionary] for name, column in zip(table.column_names, columns, strict=True)]
+    items = (np.column_stack(codes) + np.cumsum([0, *map(len, names)])[:-1]).ravel()
+    offsets = np.arange(0, len(items) + 1, len(columns))
+    return sparse.csr_matrix((np.ones(len(items), np.bool_), items, offsets)), [name for each in names for name in each]
+
+
+def import_readers() -> None:
+    import pandas  # noqa: F401 (pyarrow imports it on first use)
+    import pyarrow.compute
+    import pyarrow.csv  # noqa: F401
+    import scipy.sparse  # noqa: F401
+
+
+def pyfim(algorithm: str, workload: Workload) -> Timed:
+    import fim
+
+    if workload.layout != "baskets":
+        import_readers()
+    gc.disable()
+
+    def run(workload: Workload) -> int:
+        options: dict[str, Any] = {"target": {"all": "s", "closed": "c", "maximal": "m"}.get(workload.job, "r")}
+        if options["target"] == "r":
+            options |= {"conf": 100 * workload.confidence, "mode": "o", "zmin": 2, "report": "abhcl"}
+        if workload.layout == "baskets":
+            with workload.path.open("rb") as lines:
+                baskets: list[Any] = [line.split() for line in lines]
+        else:
+            matrix, names = as_matrix(workload)
+            items, offsets = matrix.indices.tolist(), matrix.indptr.tolist()
+            baskets = [items[offsets[row] : offsets[row + 1]] for row in range(matrix.shape[0])]
+            if workload.target:
+                options["appear"] = {None: "in", names.index(workload.target): "out"}
+        results.append(baskets)
+        return rows_of(getattr(fim, algorithm)(baskets, supp=-workload.min_count, **options))
+
+    return run
+
+
+def share(workload: Workload, baskets: int) -> float:
+    """Half a basket short, so that a peer's rounding in floats lands on the same count."""
+    return (workload.min_count - 0.5) / baskets
+
+
+def rusket(workload: Workload) -> Timed:
+    import rusket
+
+    import_readers()
+
+    def run(workload: Workload) -> int:
+        matrix, names = as_matrix(workload)
+        return rows_of(rusket.fpgrowth(matrix, share(workload, matrix.shape[0]), column_names=names))
+
+    return run
+
+
+def mlxtend(workload: Workload) -> Timed:
+    import pandas as pd
+    from mlxtend.frequent_patterns import fpgrowth
+
+    import_readers()
+
+    def run(workload: Workload) -> int:
+        matrix, names = as_matrix(workload)
+        frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
+        return rows_of(fpgrowth(frame, share(workload, len(frame)), use_colnames=True))
+
+    return run
+
+
+def spark(workload: Workload) -> Timed:
+    from pyspark.ml.fpm import FPGrowth
+    from pyspark.sql import SparkSession
+    from pyspark.sql import functions as sql
+
+    settings = SparkSession.builder.master("local[2]").config("spark.driver.memory", "12g")
+    settings = settings.config("spark.driver.host", "127.0.0.1").config("spark.driver.bindAddress", "127.0.0.1")
+    session = settings.config("spark.ui.enabled", "false").config("spark.sql.shuffle.partitions", "8").getOrCreate()
+
+    def run(workload: Workload) -> int:
+        if workload.layout == "log":
+            rows = session.read.csv(str(workload.path), header=True)
+            baskets = rows.groupBy("subscriber").agg(sql.collect_set("service").alias("items")).cache()
+        else:
+            baskets = session.read.text(str(workload.path)).select(sql.split(sql.trim("value"), " ").alias("items")).cache()
+        model = FPGrowth(minSupport=share(workload, baskets.count()), minConfidence=workload.confidence).fit(baskets)
+        return int((model.associationRules if workload.job == "rules" else model.freqItemsets).cache().count())
+
+    return run
+
+
+ARULES = """
+suppressMessages(library(arules)); given <- commandArgs(TRUE); began <- proc.time()[[3]]
+baskets <- read.transactions(given[1], sep = " "); quiet <- list(verbose = FALSE)
+asked <- list(support = (as.numeric(given[2]) - 0.5) / length(baskets), maxlen = 100)
+rules <- list(confidence = as.numeric(given[3]), minlen = 2, maxtime = 0)
+found <- if (given[4] == "rules") apriori(baskets, c(asked, rules), control = quiet) else eclat(baskets, asked, quiet)
+cat(sprintf('{"rows": %d, "seconds": %f}\\n', length(found), proc.time()[[3]] - began))
+"""
+
+CONTENDERS: dict[str, Callable[[Workload], Timed]] = {
+    "kavosh": kavosh,
+    "pyfim eclat": functools.partial(pyfim, "eclat"),
+    "pyfim fpgrowth": functools.partial(pyfim, "fpgrowth"),
+    "rusket": rusket,
+    "mlxtend": mlxtend,
+    "spark": spark,
+}
+
+
+def can_run(tool: str, workload: Workload) -> bool:
+    """rusket and mlxtend make only rules with every size of consequent, which is another job."""
+    if tool == "kavosh" or tool.startswith("pyfim"):
+        return True
+    if tool == "arules" and workload.layout != "baskets":
+        return False
+    return workload.job == "all" or (workload.job == "rules" and tool in ("spark", "arules"))
+
+
+def main(tool: str, name: str, *flags: str) -> None:
+    workload = BY_NAME[name]
+    if tool == "arules":
+        arguments = map(str, (workload.path, workload.min_count, workload.confidence, workload.job))
+        sys.exit(subprocess.call(["Rscript", "-e", ARULES.strip().replace("\n", "; "), *arguments]))
+    run = CONTENDERS[tool](workload)
+    if "--warm" in flags:
+        # Kavosh imports modules and loads its kernels on first use, which counts as importing.
+        run(workload.in_miniature())
+    began = time.perf_counter()
+    rows = run(workload)
+    print(json.dumps({"rows": rows, "seconds": time.perf_counter() - began}), flush=True)
+    os._exit(0)  # No tool pays for tearing its result down.
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -14,7 +14,7 @@ from kavosh.engine.types import Words
 
 # Costs, in the time it takes to count one item of a sparse row.
 COST_OF_A_CANDIDATE = 2.0
-COST_OF_A_WORD = 0.15
+COST_OF_A_WORD = 0.01
 COST_OF_A_HOLDER = 12.0
 # Bitmaps this narrow would gain nothing from being projected again.
 FEW_WORDS = 8
@@ -24,10 +24,14 @@ FEW_WORDS = 8
 def lay_out(rows: Rows, first: int, last: int, next_bit: np.ndarray) -> tuple[int, bool]:
     """Count the bits of each weight into `next_bit`. Returns the width in words, and whether to write each
     row once for every basket."""
-    next_bit[:] = 0
     baskets = 0
     for weight in rows.weights[first:last]:
         baskets += weight
+    if baskets <= 64:
+        next_bit[0] = baskets
+        return 1, True
+    next_bit[:] = 0
+    for weight in rows.weights[first:last]:
         power = 0
         while weight:
             next_bit[power] += weight & 1
@@ -38,7 +42,6 @@ def lay_out(rows: Rows, first: int, last: int, next_bit: np.ndarray) -> tuple[in
         words += (bits + 63) // 64
     if (baskets + 63) // 64 > words:
         return words, False
-    next_bit[:] = 0
     next_bit[0] = baskets
     return (baskets + 63) // 64, True
 

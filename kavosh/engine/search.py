@@ -148,6 +148,8 @@ def project(goal: Goal, source: Projection, holders: Ids, child: Record, entries
     """Give the child rows of its own, as bitmaps if they pay."""
     rows, first, columns = work.projection.rows, child.rows_end, len(entries)
     last = sparse.project(source.rows, holders, entries, work.scratch, rows, first)
+    if goal.kind == Kind.CLOSED and last - first > sparse.FEW_ROWS:
+        last = sparse.merge_for_closure(rows, first, last, sparse.searched_columns(entries), work.scratch.table)
     words, repeat = dense.lay_out(rows, first, last, work.bitmaps.next_bit)
     if dense.bitmaps_pay(rows, first, last, columns, words, child.count, goal.min_count):
         dense.transpose(rows, first, last, columns, words, repeat, work.bitmaps)

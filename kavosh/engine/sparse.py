@@ -7,12 +7,14 @@ import numpy as np
 
 from kavosh.engine.intrinsics import prefetch
 from kavosh.engine.jit import inlined
-from kavosh.engine.rows import Rows, add_row, deliver, items_of
+from kavosh.engine.rows import Rows, add_row, deliver, equal, hash_of, items_of, slot_of
 from kavosh.engine.state import Projection, Scratch
 from kavosh.engine.types import NO_ID, Ids, Records
 
 # How many rows ahead to fetch. An item's holders lie scattered, so each would be a cache miss.
 AHEAD = 8
+# These fit one word of a bitmap, merged or not.
+FEW_ROWS = 64
 
 
 @inlined
@@ -59,10 +61,10 @@ def keep_frequent(scratch: Scratch, distinct: int, min_count: int, kept: Records
 def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: Rows, first: int) -> int:
     """Copy the holders to `out` from row `first`, keeping only the entries, and merging equal rows.
 
-    Each entry's column becomes its place among the entries. Returns the row after the last one written.
+    Each entry's column becomes its place among the entries. A row with nothing to search is of no further use.
+    Returns the row after the last one written.
     """
-    columns = scratch.columns
-    limit = entries[len(entries) - 1].column
+    columns, limit, searched = scratch.columns, entries[len(entries) - 1].column, searched_columns(entries)
     for place in range(len(entries)):
         columns[entries[place].column] = place
     table = scratch.table[: 2 * len(holders) + 1]
@@ -76,12 +78,84 @@ def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: R
                 break
             out.items[np.uint64(end)] = columns[column]
             end += columns[column] != NO_ID
-        if end > start:
-            last = add_row(out, last, end - start, rows.weights[holders[place]], table)
+        if end > start and out.items[np.uint64(start)] < searched:
+            if len(holders) > FEW_ROWS:
+                last = add_row(out, last, end - start, rows.weights[holders[place]], table)
+            else:
+                out.weights[last], out.offsets[last + 1] = rows.weights[holders[place]], end
+                last += 1
     for place in range(len(entries)):
         columns[entries[place].column] = NO_ID
         entries[place].column = place
     return last
+
+
+@inlined
+def searched_columns(entries: Records) -> int:
+    """One past the last searchable entry."""
+    searched = len(entries)
+    while not entries[searched - 1].searchable:
+        searched -= 1
+    return searched
+
+
+@inlined
+def merge_for_closure(rows: Rows, first: int, last: int, searched: int, table: Ids) -> int:
+    """LCM's reduction, in place. Rows that agree on the searched columns always stay together, and for closed
+    sets a later column matters only if all rows hold it. So they merge, keeping the later columns they share.
+
+    Returns the row after the last one left.
+    """
+    table = table[: 2 * (last - first) + 1]
+    table[:] = NO_ID
+    for row in range(first, last):
+        items = items_of(rows, row)
+        length = 0
+        while length < len(items) and items[length] < searched:
+            length += 1
+        slot = slot_of(hash_of(items[:length]), len(table))
+        while table[slot] != NO_ID and not begins_with(items_of(rows, table[slot]), items[:length], searched):
+            slot = slot + 1 if slot + 1 < len(table) else 0
+        if table[slot] == NO_ID:
+            table[slot] = row
+        else:
+            keep_shared(items_of(rows, table[slot])[length:], items[length:])
+            rows.weights[table[slot]] += rows.weights[row]
+            rows.weights[row] = 0
+    return close_gaps(rows, first, last)
+
+
+@inlined
+def begins_with(items: Ids, key: Ids, searched: int) -> bool:
+    return equal(items[: len(key)], key) and (len(items) == len(key) or items[len(key)] >= searched)
+
+
+@inlined
+def keep_shared(kept: Ids, other: Ids) -> None:
+    """Intersect two sorted lists into the first, whose freed places become `NO_ID`."""
+    here = there = shared = 0
+    while here < len(kept) and there < len(other):
+        ours, theirs = kept[np.uint64(here)], other[np.uint64(there)]
+        kept[np.uint64(shared)] = ours
+        shared += ours == theirs
+        here += ours <= theirs
+        there += ours >= theirs
+    kept[shared:] = NO_ID
+
+
+@inlined
+def close_gaps(rows: Rows, first: int, last: int) -> int:
+    kept, start = first, rows.offsets[first]
+    for row in range(first, last):
+        items, start = rows.items[start : rows.offsets[row + 1]], rows.offsets[row + 1]
+        if rows.weights[row]:
+            end = rows.offsets[kept]
+            for item in items:
+                rows.items[np.uint64(end)] = item
+                end += item != NO_ID
+            rows.weights[kept], rows.offsets[kept + 1] = rows.weights[row], end
+            kept += 1
+    return kept
 
 
 @inlined

@@ -16,14 +16,14 @@ from kavosh.reading import cells
 from kavosh.reading.dialect import SPACES, Dialect
 from kavosh.reading.lines import Lines, cut_into_lines
 from kavosh.reading.recipe import Recipe, find_columns
-from kavosh.reading.source import ROWS_PER_PIECE, SAMPLE_ROWS, Piece, Records, Sample, Source
+from kavosh.reading.source import ROWS_PER_PIECE, SAMPLE_CELLS, SAMPLE_ROWS, Piece, Records, Sample, Source
 from kavosh.reading.text import LARGEST_BLOCK, opened
 
 CELLS_PER_PIECE = 2**23
 
 
 def sample_of(table: pa.Table | pa.RecordBatch, has_header: bool = True) -> Sample:
-    head = table.slice(0, max(30, min(SAMPLE_ROWS, 20_000 // max(table.num_columns, 1))))
+    head = table.slice(0, max(30, min(SAMPLE_ROWS, SAMPLE_CELLS // max(table.num_columns, 1))))
     lists = [field.name for field in head.schema if cells.is_list(field.type)]
     columns = [[tidy(cells.text_of(value)) for value in column.to_pylist()] for column in head.columns]
     return Sample(head.column_names, [list(row) for row in zip(*columns, strict=True)], has_header, lists)

@@ -16,10 +16,12 @@ from kavosh.options import Options
 from kavosh.reading import clues
 from kavosh.reading.header import DEEPEST, find_header
 from kavosh.reading.recipe import fold
-from kavosh.reading.source import SAMPLE_ROWS, Sample, numbered
+from kavosh.reading.source import SAMPLE_CELLS, SAMPLE_ROWS, Sample, numbered
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes"}
 SPACES = " "
+# Files split by spaces are nearly always baskets, which a small sample confirms.
+FEW_CELLS = 1000
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 
@@ -73,7 +75,8 @@ def sniff(name: str, head: bytes, tail: bytes, options: Options, like: Dialect |
     text = "".join(lines[top : top + 2 * SAMPLE_ROWS])
     dialect = Dialect(encoding, delimiter, top, spaced_quotes=f'{delimiter} "' in text, item_names=item_names)
     # Wide files get fewer rows, so that judging them stays quick.
-    most = max(30, min(SAMPLE_ROWS, 20_000 // (1 + lines[-1].count(delimiter)))) if lines else 0
+    cells = FEW_CELLS if delimiter == SPACES else SAMPLE_CELLS
+    most = max(30, min(SAMPLE_ROWS, cells // (1 + lines[-1].count(delimiter)))) if lines else 0
     numbered_rows = list(islice(dialect.split(text), most))
     rows = [cells for _, cells in numbered_rows]
 

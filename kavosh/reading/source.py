@@ -11,7 +11,7 @@ from kavosh.arrays import whole
 from kavosh.files import Temporary
 from kavosh.reading.recipe import Recipe, find_columns
 
-SAMPLE_ROWS = 1000
+SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
 ROWS_PER_PIECE = 2**18
 
 

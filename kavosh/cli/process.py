@@ -20,6 +20,8 @@ INTERRUPTED, TERMINATED = 130, 143
 def main() -> NoReturn:
     # A scheduler's SIGTERM cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    # We do no linear algebra, and OpenBLAS's threads would spin on the cores that we start up on.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
     status = run(arguments)
     # Leave at once: a thread may be deep in a native call that cannot be interrupted.

@@ -6,15 +6,15 @@ that weigh 4, whichever makes the bitmaps narrower.
 
 import numpy as np
 
-from kavosh.engine.intrinsics import popcount
+from kavosh.engine.intrinsics import LANES, count_in_vectors, popcount
 from kavosh.engine.jit import inlined, view
 from kavosh.engine.rows import Rows, items_of
 from kavosh.engine.state import BITMAP_WORDS, Bitmaps
 from kavosh.engine.types import Words
 
 # Costs, in the time it takes to count one item of a sparse row.
-COST_OF_A_CANDIDATE = 2.0
-COST_OF_A_WORD = 0.01
+COST_OF_A_CANDIDATE = 0.6
+COST_OF_A_WORD = 0.025
 COST_OF_A_HOLDER = 12.0
 # Bitmaps this narrow would gain nothing from being projected again.
 FEW_WORDS = 8
@@ -41,9 +41,15 @@ def lay_out(rows: Rows, first: int, last: int, next_bit: np.ndarray) -> tuple[in
     for bits in next_bit:
         words += (bits + 63) // 64
     if (baskets + 63) // 64 > words:
-        return words, False
+        return padded(words), False
+    next_bit[:] = 0
     next_bit[0] = baskets
-    return (baskets + 63) // 64, True
+    return padded((baskets + 63) // 64), True
+
+
+@inlined
+def padded(words: int) -> int:
+    return words if words == 1 else (words + LANES - 1) // LANES * LANES
 
 
 @inlined
@@ -78,8 +84,8 @@ def transpose(rows: Rows, first: int, last: int, columns: int, words: int, repea
     """Write a bitmap for each column, as `lay_out` planned, and after them one that selects every row."""
     out.bits[: columns * words] = 0
     out.bits[columns * words : (columns + 1) * words] = np.uint64(2**64 - 1)
-    word = power = 0
-    while word < words:
+    out.shifts[:words] = word = power = 0
+    while word < words and power < len(out.next_bit):
         width = (out.next_bit[power] + 63) // 64
         out.shifts[word : word + width] = power
         out.next_bit[power] = 64 * word
@@ -109,7 +115,6 @@ def intersect(these: Words, those: Words, both: Words) -> None:
 
 @inlined
 def count_common(these: Words, those: Words, shifts: Words) -> int:
-    count = np.uint64(0)
-    for word in range(len(these)):
-        count += popcount(these[word] & those[word]) << shifts[word]
-    return int(np.int64(count))
+    if len(these) == 1:
+        return int(np.int64(popcount(these[0] & those[0]) << shifts[0]))
+    return count_in_vectors(these, those, shifts)

@@ -99,7 +99,7 @@ def in_chunks(found: Found, lengths: Lengths) -> Iterator[Chunk]:
     for index in np.flatnonzero(large):
         yield from in_chunks(_broken_up(pick(found, np.array([index]))), lengths)
     rows, items = np.where(large, 0, sizes.rows).astype(np.int64), np.where(large, 0, sizes.items)
-    cuts = np.flatnonzero(np.diff(np.cumsum(items) // ITEMS_PER_CHUNK)) + 1
+    cuts = np.flatnonzero(np.diff(np.cumsum(items, dtype=np.int64) // ITEMS_PER_CHUNK)) + 1
     for first, last in pairwise([0, *cuts.tolist(), len(rows)]):
         if total := int(items[first:last].sum()):
             yield Chunk(Found(found.families[first:last], found.items), lengths, rows[first:last], total)

@@ -4,7 +4,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
+
+BLOCK, LANES = 16, 8
 
 
 @intrinsic
@@ -34,9 +37,6 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-BLOCK = 16
-
-
 @intrinsic
 def copy_block(_typing: Any, source: Any, start: Any, target: Any, to: Any) -> Any:
     """Copy `BLOCK` elements in one move, which beats a loop over fewer. Both arrays need that much room."""
@@ -51,3 +51,30 @@ def copy_block(_typing: Any, source: Any, start: Any, target: Any, to: Any) -> A
         return context.get_dummy_value()
 
     return types.void(source, types.int64, target, types.int64), emit
+
+
+@intrinsic
+def count_in_vectors(_typing: Any, these: Any, those: Any, shifts: Any) -> Any:
+    """The sum of `popcount(these & those) << shifts`, for arrays of a whole number of `LANES` words.
+
+    Left to itself, LLVM vectorises this only for arrays far longer than most bitmaps are.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays = [context.make_array(type)(context, builder, each) for type, each in zip(signature.args, arguments, strict=True)]
+        word = ir.IntType(64)
+        vector = ir.VectorType(word, LANES)
+
+        def call(name: str, result: Any, value: Any) -> Any:
+            function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, [vector]), name)
+            return builder.call(function, [value])
+
+        sums = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, builder.udiv(arrays[0].nitems, word(LANES))) as loop:
+            pointers = (builder.gep(builder.bitcast(array.data, vector.as_pointer()), [loop.index]) for array in arrays)
+            this, that, shift = (builder.load(pointer, align=8) for pointer in pointers)
+            counts = call(f"llvm.ctpop.v{LANES}i64", vector, builder.and_(this, that))
+            builder.store(builder.add(builder.load(sums), builder.shl(counts, shift)), sums)
+        return call(f"llvm.vector.reduce.add.v{LANES}i64", word, builder.load(sums))
+
+    return types.int64(these, those, shifts), emit

@@ -58,7 +58,7 @@ def cache_folder() -> Path:
 
 @functools.cache
 def announce_compiling() -> None:
-    log.warning("Compiling Kavosh's kernels for this machine. It takes a few seconds, the first time only.")
+    log.warning("Compiling kernels that this machine has not needed before. It takes a few seconds, and is kept.")
 
 
 class KernelCache(caching.NullCache):

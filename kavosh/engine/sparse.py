@@ -180,7 +180,9 @@ def fetch_ahead(rows: Rows, holders: Ids, place: int) -> None:
     if place + 2 * AHEAD < len(holders):
         prefetch(rows.offsets, holders[place + 2 * AHEAD])
         prefetch(rows.weights, holders[place + 2 * AHEAD])
-        prefetch(rows.items, rows.offsets[holders[place + AHEAD]])
+        row = holders[place + AHEAD]
+        prefetch(rows.items, rows.offsets[row])
+        prefetch(rows.items, rows.offsets[row + 1] - 1)  # Most rows straddle two cache lines.
 
 
 @inlined

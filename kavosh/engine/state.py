@@ -139,7 +139,7 @@ def new_workspace(start: Start, longest_row: int, families: int) -> Workspace:
             touched=np.empty(items + 1, np.uint32),
             table=np.empty(2 * rows + 1, np.uint32),
         ),
-        Bitmaps(np.empty(BITMAP_WORDS, np.uint64), np.empty(BITMAP_WORDS, np.uint64), np.empty(64, np.int64)),
+        Bitmaps(_aligned(BITMAP_WORDS), _aligned(BITMAP_WORDS // 4), np.empty(64, np.int64)),
         new_found(families + items, deepest),
     )
 
@@ -163,3 +163,9 @@ def _grown(array: Records, size: int) -> Records:
     grown = np.empty(size * 3 // 2, array.dtype)
     grown[: len(array)] = array
     return grown
+
+
+def _aligned(words: int) -> Words:
+    """Words that start on a cache line, so that no vector straddles two."""
+    room = np.empty(words + 8, np.uint64)
+    return room[-room.ctypes.data % 64 // 8 :][:words]

@@ -74,7 +74,8 @@ def describe_sizes(baskets: Ints) -> Iterator[str]:
         cumulative, [1, *(cumulative[-1] * np.array([0.25, 0.5, 0.75, 0.99]))]
     )
     mean = np.average(np.arange(len(baskets)), weights=baskets)
-    yield f"Basket sizes: least {least}, median {median}, mean {mean:.1f}, 99% up to {nearly_all}, most {len(baskets) - 1}."
+    most = np.flatnonzero(baskets)[-1]
+    yield f"Basket sizes: least {least}, median {median}, mean {mean:.1f}, 99% up to {nearly_all}, most {most}."
     if baskets[0]:
         yield f"Empty: {counted(int(baskets[0]), 'basket')}, which count in the total."
     fence = max(high + 5 * (high - low), 2 * median, 20)

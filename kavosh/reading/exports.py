@@ -1,6 +1,7 @@
 """Workbooks and ARFF files. Each is written out as CSV, and from there on reads like any text file."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
@@ -74,7 +75,9 @@ def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> 
 
     def rows() -> Iterator[Sequence[Any]]:
         with path.open(encoding=options.encoding or "utf-8-sig") as file:
-            relation = arff.load(file, return_type=arff.DENSE_GEN)
+            # Weka allows a comment after a list of values, and the library does not.
+            lines = (re.sub(r"\}\s*%.*", "}", line) if line[:1] == "@" else line for line in file)
+            relation = arff.load(lines, return_type=arff.DENSE_GEN)
             yield [attribute for attribute, _ in relation["attributes"]]
             yield from relation["data"]
 

@@ -241,7 +241,7 @@ def doubt(recipe: Recipe, source: Source, reason: str) -> NoReturn:
         rest, key=lambda name: (clues.is_item_name(name), not all(map(clues.is_number, cells[name])))
     )
     name_key, name_item = ["--basket", key] * (not recipe.basket), ["--item", item] * (recipe.item is None)
-    choices = [(name_key + name_item, "a log: each row is one item of a basket")]
+    choices = [(name_key + name_item, "a log: each row is one item of a basket (--basket A,B for a joint key)")]
     if recipe.item is not None:
         choices.append((["--layout", "baskets"], "each cell holds a whole basket"))
     elif separator_in(cells[item]):

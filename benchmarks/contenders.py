@@ -56,12 +56,17 @@ def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
         items = lists.values.to_numpy(zero_copy_only=False, writable=True)
         matrix = sparse.csr_matrix((np.ones(len(items), np.bool_), items, np.array(lists.offsets)))
         return matrix, [str(item) for item in range(matrix.shape[1])]
-    table = csv.read_csv(workload.path, convert_options=csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=10**6))
+    table = csv.read_csv(
+        workload.path, convert_options=csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=10**6)
+    )
     columns = [column.dictionary_encode().combine_chunks() for column in table.unify_dictionaries().columns]
     codes = [column.indices.to_numpy() for column in columns]
     if workload.layout == "log":
         return sparse.csr_matrix((np.ones(len(table), np.bool_), tuple(codes))), columns[1].dictionary.to_pylist()
-    names = [[f"{name}={value}" for value in column.dictionary] for name, column in zip(table.column_names, columns, strict=True)]
+    names = [
+        [f"{name}={value}" for value in column.dictionary]
+        for name, column in zip(table.column_names, columns, strict=True)
+    ]
     items = (np.column_stack(codes) + np.cumsum([0, *map(len, names)])[:-1]).ravel()
     offsets = np.arange(0, len(items) + 1, len(columns))
     return sparse.csr_matrix((np.ones(len(items), np.bool_), items, offsets)), [name for each in names for name in each]
@@ -145,7 +150,9 @@ def spark(workload: Workload) -> Timed:
             rows = session.read.csv(str(workload.path), header=True)
             baskets = rows.groupBy("subscriber").agg(sql.collect_set("service").alias("items")).cache()
         else:
-            baskets = session.read.text(str(workload.path)).select(sql.split(sql.trim("value"), " ").alias("items")).cache()
+            baskets = (
+                session.read.text(str(workload.path)).select(sql.split(sql.trim("value"), " ").alias("items")).cache()
+            )
         model = FPGrowth(minSupport=share(workload, baskets.count()), minConfidence=workload.confidence).fit(baskets)
         return int((model.associationRules if workload.job == "rules" else model.freqItemsets).cache().count())
 

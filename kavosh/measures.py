@@ -20,7 +20,10 @@ class Table(Protocol):
     a: Any
     c: Any
     k: Any
-    excess: Any  # k n - a c, which is exactly 0 for independent sides.
+
+    @property
+    def excess(self) -> Any:
+        """k n - a c, which is exactly 0 for independent sides."""
 
     def ratio(self, numerator: Any, denominator: Any, undefined: float = 0.0) -> Any: ...
     def larger(self, this: Any, that: Any) -> Any: ...
@@ -127,7 +130,7 @@ SHORT_NAMES = {"zhang": "zhangs_metric", "fisher": "fisher_p", "chi2": "chi_squa
 
 def parse_names(value: Any) -> tuple[str, ...]:
     """The names of the extra measures that were asked for."""
-    names = []
+    names: list[str] = []
     for spelled in (name for each in values.several(value) for name in each.split(",")):
         name = spelled.strip().lower().replace("-", "_").replace(" ", "_")
         name = SHORT_NAMES.get(name, name)

@@ -1,6 +1,7 @@
 """The item dictionary: every item's name and count, which is all that planning a search needs."""
 
 import threading
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -36,12 +37,13 @@ class Dictionary:
         return replace(self, baskets=population, unseen=population - seen)
 
     def twins(self) -> list[list[str]]:
-        """The sets of names that differ only in letter case."""
-        if len(set(map(str.casefold, self.names))) == len(self.names):
+        """The sets of names that differ only in letter case, in the width of letters, or in a final period."""
+        folded = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in self.names]
+        if len(set(folded)) == len(folded):
             return []
         by_folded = defaultdict(list)
-        for name in self.names:
-            by_folded[name.casefold()].append(name)
+        for key, name in zip(folded, self.names, strict=True):
+            by_folded[key].append(name)
         return sorted(sorted(names) for names in by_folded.values() if len(names) > 1)
 
 

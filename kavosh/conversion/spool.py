@@ -66,7 +66,7 @@ class Parts:
         self._held: list[tuple[Any, ...]] = []
 
     def append(self, rows: Rows) -> None:
-        self._held.append(tuple(map(self._spool.hold, rows)))
+        self._held.append(tuple(self._spool.hold(array) for array in (rows.offsets, rows.items, rows.weights)))
         self.nbytes += rows.nbytes
         self.shape = (self.shape[0] + rows.size, self.shape[1] + len(rows.items))
 

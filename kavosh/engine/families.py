@@ -89,7 +89,7 @@ def _move_items(items: Ids, picked: Found) -> None:
         length = family.required + family.optional
         copy(items[family.start : family.start + length], picked.items[end:])
         family.start = end
-        end += np.int64(length)
+        end += int(np.int64(length))
 
 
 def in_chunks(found: Found, lengths: Lengths) -> Iterator[Chunk]:
@@ -137,7 +137,7 @@ def _expand(chunk: Chunk, ids: Ids, mask: Ids, optional: Ids, taken: Ints, out: 
         if chunk.rows[index] == 0:
             continue
         choices = spell_out(chunk.found.items, family, ids, mask, optional)
-        length, choice = np.int64(family.required), 0
+        length, choice = int(np.int64(family.required)), 0
         is_new = True
         while True:
             if is_new and length >= least:

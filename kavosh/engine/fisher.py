@@ -11,7 +11,8 @@ from kavosh.engine.types import Floats, Ints
 def log_p_values(both: Ints, antecedent: Ints, consequent: Ints, total: int) -> Floats:
     """The chance that independent sides would meet in `both` baskets or more."""
     out = np.empty(len(both))
-    _log_p_values(*(np.array(counts, np.float64) for counts in (both, antecedent, consequent)), float(total), out)
+    k, a, c = (np.array(counts, np.float64) for counts in (both, antecedent, consequent))
+    _log_p_values(k, a, c, float(total), out)
     return out
 
 

@@ -61,7 +61,10 @@ def count_in_vectors(_typing: Any, these: Any, those: Any, shifts: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays = [context.make_array(type)(context, builder, each) for type, each in zip(signature.args, arguments, strict=True)]
+        arrays = [
+            context.make_array(type)(context, builder, each)
+            for type, each in zip(signature.args, arguments, strict=True)
+        ]
         word = ir.IntType(64)
         vector = ir.VectorType(word, LANES)
 

@@ -87,7 +87,7 @@ def find_itemset(nodes: Records, mask: Ids, left_out: Flags, inverted: bool) -> 
     for place in range(len(mask)):
         if node != MISSING and left_out[place] == inverted:
             node = child_of(nodes, node, mask[place])
-    return NO_ID if node == MISSING else np.int64(nodes[node - FIRST_NODE].result)
+    return NO_ID if node == MISSING else int(np.int64(nodes[node - FIRST_NODE].result))
 
 
 @kernel

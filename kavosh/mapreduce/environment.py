@@ -77,7 +77,7 @@ def contents() -> Iterator[tuple[Path, Path]]:
 def build(path: Path) -> None:
     progress.begin("Compiling the kernels to ship")
     warming = subprocess.run(
-        [sys.executable, "-m", "kavosh.mapreduce.warm_up"],
+        [sys.executable, "-m", "kavosh.warm_up"],
         cwd=PACKAGE.parent,
         capture_output=True,
         text=True,

@@ -95,11 +95,12 @@ def cut_to_best(plan: Plan, expander: Expander, found: Found) -> tuple[Found, pa
     # Only the ties are sorted by their text, and each group takes as many as it falls short by.
     tied = np.flatnonzero(floors.standing == 0)
     tie_lengths = floors.tie_lengths[floors.groups[tied]]
-    guard, parts = Guard(plan), []
+    guard = Guard(plan)
+    parts: list[Part] = []
     for length in np.unique(tie_lengths).tolist():
         parts += by_length(plan, consequents, pick(found, tied[tie_lengths == length]), length)
-    for part in parts:
-        guard.admit(*part, is_final=False)
+    for part, lengths in parts:
+        guard.admit(part, lengths, is_final=False)
     ties = expander.table(parts, numbered=True)
     ties = pa.concat_tables(ordering.best_first(ties, plan.by, plan.baskets, plan.options.thread_count))
     groups = np.zeros(len(ties), np.int64)

@@ -52,4 +52,5 @@ def split_into_rules(plan: Plan, batches: list[Found], floor: int, guard: Guard)
     table = Rows(arrays.offsets_of(longer.families["required"]), longer.items, np.array(longer.families["count"]))
     rules = pick(itemsets, splits["antecedent"])
     rules.families["count"], rules.families["consequent"] = splits["count"], len(plan.counts) + numbers
-    return rules, Consequents(concatenate(both := [singles.rows, table], *shape_of(both)), plan.baskets)
+    parts = [singles.rows, table]
+    return rules, Consequents(concatenate(parts, *shape_of(parts)), plan.baskets)

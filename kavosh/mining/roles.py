@@ -43,17 +43,16 @@ def find_items(given: tuple[str, ...], option: str, dictionary: Dictionary, reci
     if not given:
         return found
     places = {identity(name, recipe.ignore_case): place for place, name in enumerate(dictionary.names)}
+    columns = {fold(attribute.name): attribute.name for attribute in recipe.attributes}
 
     def matches(name: str) -> list[int]:
         """An item, or in a table each value of a column. Column names and booleans ignore case."""
         spellings, prefix = [name], None
-        for attribute in recipe.attributes:
-            column, value = name[: len(attribute.name)], name[len(attribute.name) :].replace(" =", "=", 1)
-            if fold(column) == fold(attribute.name) and value[:1] in ("", "="):
-                value = value[1:].strip()
-                value = value.lower() if value.lower() in ("true", "false") else value
-                spellings.append(f"{attribute.name}={value}" if value else attribute.name)
-                prefix = prefix if value else f"{attribute.name}="
+        column, _, value = (part.strip() for part in name.partition("="))
+        if column := columns.get(fold(column), ""):
+            value = value.lower() if value.lower() in ("true", "false") else value
+            spellings.append(f"{column}={value}" if value else column)
+            prefix = None if value else f"{column}="
         for spelling in spellings:
             if (place := places.get(identity(spelling, recipe.ignore_case))) is not None:
                 return [place]

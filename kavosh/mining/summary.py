@@ -16,7 +16,9 @@ def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[st
     lines += [f"Skipped {counted(rows, 'row')} with {reason}." for reason, rows in dictionary.skipped.items()]
     if twins := dictionary.twins():
         examples = listed([" / ".join(names) for names in twins], 3)
-        lines.append(f"Some items differ only in case: {examples}. --ignore-case merges them.")
+        by_case = any(len(set(map(str.casefold, names))) < len(names) for names in twins)
+        remedy = "--ignore-case merges those that differ only in case" if by_case else "Correct any that is a slip"
+        lines.append(f"These are counted as different items: {examples}. {remedy}.")
     return lines
 
 
@@ -56,7 +58,7 @@ def describe_job(counters: dict[str, int]) -> list[str]:
     shuffled = f" ({counted(counters['shuffle bytes'], 'byte')} shuffled)" if "shuffle bytes" in counters else ""
     rows = counted(counters.get("collapsed rows", 0), "row")
     lines = [f"Mappers collapsed the baskets to {rows}, for {counted(len(steps), 'rule node')}{shuffled}."]
-    if len(steps) > 1 and sum(steps):
+    if len(steps) > 1 and any(steps):
         balance = max(steps) * len(steps) / sum(steps)
         lines.append(f"The nodes took {sum(steps):,} search steps. The busiest took {balance:.2f} times the mean.")
     return lines

@@ -19,7 +19,7 @@ from kavosh.reading.recipe import Recipe, find_columns
 from kavosh.reading.source import Piece
 
 QUOTED = re.compile(r' *"((?:[^"]|"")*)"(.*)', re.DOTALL)
-BRACKETS = ("[]", "{}", "()")
+BRACKETS = (("[", "]"), ("{", "}"), ("(", ")"))
 
 
 def read_baskets(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:

@@ -9,6 +9,7 @@ Grid = Sequence[Sequence[str]]
 
 TRUE = {"1", "1.0", "true", "t", "yes", "y", "x"}
 FALSE = {"0", "0.0", "false", "f", "no", "n"}
+BINARY = {"0", "1", "0.0", "1.0", "true", "false"}
 # How spreadsheets, R, pandas and Weka spell a missing number.
 GAPS = {"", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 
@@ -84,6 +85,15 @@ def wanders(rows: Grid) -> bool:
                 uses[cell] += 1
     wandering = sum(count for cell, count in uses.items() if len(places[cell]) > 1)
     return wandering > 0.3 * sum(map(filled, rows)) and not repeats_within_rows(rows)
+
+
+def begins_with_units(rows: Grid) -> bool:
+    """Whether the first row has only words, such as kg or $, and has them only above columns of numbers."""
+    if len(rows) < 5 or any(character.isdigit() for cell in rows[0] for character in cell):
+        return False
+    labelled = [place for place, cell in enumerate(rows[0]) if cell]
+    columns = [[row[place] for row in rows[1:] if place < len(row) and row[place]] for place in labelled]
+    return all(cells and all(map(is_number, cells)) for cells in columns)
 
 
 def comes_in_runs(cells: Sequence[str]) -> bool:

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-import chardet
-
 from kavosh.conversion.catalogue import tidy
 from kavosh.errors import InputError
 from kavosh.options import Options
 from kavosh.reading import clues
 from kavosh.reading.header import DEEPEST, find_header
-from kavosh.reading.recipe import fold
+from kavosh.reading.recipe import UNNAMED, fold
 from kavosh.reading.source import SAMPLE_CELLS, SAMPLE_ROWS, Sample, numbered
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes"}
@@ -23,6 +21,9 @@ SPACES = " "
 # Files split by spaces are nearly always baskets, which a small sample confirms.
 FEW_CELLS = 1000
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+BINARY_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\x28\xb5\x2f\xfd")  # gzip, zip, Parquet, zstd.
+# Fixed-width exports pad a cell with NULs.
+NUL_PADDING = re.compile(rb'(?<=[^\0][^\0\r\n])\0{1,255}(?=[,;|"\t\r\n])')
 TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 
 
@@ -30,9 +31,10 @@ TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 class Dialect:
     encoding: str
     delimiter: str
-    # The lines above the first row, header included, and the text of the header and of a totals row.
+    # The lines above the first row, header included, and the text of the header, a units row and a totals row.
     top_lines: int = 0
     header: str = ""
+    units: str = ""
     footer: str = ""
     columns: list[str] = field(default_factory=list)
     spaced_quotes: bool = False
@@ -43,7 +45,7 @@ class Dialect:
         details += [self.encoding] * (self.encoding != "utf-8")
         details += [f"header on line {self.top_lines}" if self.header else "no header"]
         details += [f"rows from line {self.top_lines + 1}"] * bool(self.top_lines and not self.header)
-        details += ["totals row skipped"] * bool(self.footer)
+        details += ["units row skipped"] * bool(self.units) + ["totals row skipped"] * bool(self.footer)
         return ", ".join(details)
 
     def split(self, text: str) -> Iterator[tuple[int, list[str]]]:
@@ -63,9 +65,12 @@ class Dialect:
 
 def sniff(name: str, head: bytes, tail: bytes, options: Options, like: Dialect | None) -> tuple[Dialect, Sample]:
     """Judge a file by its first bytes and its last. `like` is the dialect of the first file of several."""
+    is_whole = head == tail
+    if b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        head = NUL_PADDING.sub(b"", head)
     encoding = options.encoding or detect_encoding(name, head)
     lines = LINE.findall(head.decode(encoding, "replace").removeprefix("\ufeff"))
-    if not head.endswith(tail) or not tail:
+    if not is_whole:
         lines = lines[:-1] or lines  # The last may be cut short.
     if any("\0" in line for line in lines[:3]):
         raise not_text(name)
@@ -90,25 +95,33 @@ def sniff(name: str, head: bytes, tail: bytes, options: Options, like: Dialect |
         return dialect, Sample(columns, rows, bool(inherits), by_spaces=delimiter == SPACES)
 
     header_line = top + numbered_rows[place][0]
-    columns = [cell or f"column {number}" for number, cell in enumerate(rows[place], 1)]
-    footer = totals_row(dialect, tail)
+    columns = [cell or f"{UNNAMED}{number}" for number, cell in enumerate(rows[place], 1)]
+    footer, units = totals_row(dialect, tail), ""
+    body = [row for row in rows[place + 1 :] if row != rows[place] and not (footer and TOTAL.fullmatch(row[0]))]
+    if clues.begins_with_units(body):
+        units, body = lines[top + numbered_rows[place + 1][0] - 1].rstrip("\r\n"), body[1:]
     dialect = replace(
         dialect,
         top_lines=header_line,
         header=lines[header_line - 1].rstrip("\r\n"),
+        units=units,
         footer=footer,
         columns=columns,
     )
-    body = [row for row in rows[place + 1 :] if row != rows[place] and not (footer and TOTAL.fullmatch(row[0]))]
     return dialect, Sample(columns, body)
 
 
 def detect_encoding(name: str, head: bytes) -> str:
-    detected = chardet.detect(head)["encoding"]
-    if detected is None:
+    if head.isascii() and b"\0" not in head:
+        return "utf-8"
+    import chardet
+
+    # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another.
+    telling = b" ".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", head) if not cell.isascii()))
+    detected = chardet.detect(head if b"\0" in head else telling)["encoding"]
+    if detected is None or head.startswith(BINARY_SIGNATURES):
         raise not_text(name)
-    # ASCII at the top says nothing of the rest.
-    return {"ascii": "utf-8", "utf-8-sig": "utf-8"}.get(codecs.lookup(detected).name, codecs.lookup(detected).name)
+    return codecs.lookup(detected).name.removesuffix("-sig")
 
 
 def not_text(name: str) -> InputError:
@@ -137,10 +150,14 @@ def detect_delimiter(lines: list[str], like: Dialect | None) -> str:
     present = [delimiter for delimiter in DELIMITERS if delimiter in text]
     if like and (like.delimiter in present or not present):
         return like.delimiter
+    filled = [line for line in lines[:SAMPLE_ROWS] if line.strip()]
+    # One that stands equally often in every line parts columns, whatever else the cells hold.
+    even = [each for each in present if len({line.count(each) for line in filled}) == 1]
+    present = even or present
     if len(present) > 1:
         import clevercsv
 
-        telling = [line for line in lines[:SAMPLE_ROWS] if any(each in line for each in present)]
+        telling = [line for line in filled if any(each in line for each in present)]
         detected = clevercsv.Detector().detect("".join(telling[:50]), delimiters=present)
         return (detected and detected.delimiter) or present[0]
     return present[0] if present else SPACES
@@ -174,7 +191,9 @@ def refuse_title(name: str, rows: list[tuple[int, list[str]]]) -> None:
         return
     gaps = [place for place in range(1, len(rows)) if rows[place][0] - rows[place - 1][0] > 1]
     is_numeric = all(cell.isdigit() for _, cells in rows[1:50] for cell in cells if cell)
-    if rows[0][1][0].startswith("```") or (is_numeric and not any(map(clues.is_number, rows[0][1][:1]))):
+    first = rows[0][1]
+    is_alone_padded = not first[-1] and all(cells[-1] for _, cells in rows[1:])
+    if first[0].startswith("```") or is_alone_padded or (is_numeric and not clues.is_number(first[0])):
         end = 1
     elif len(gaps) == 1 and gaps[0] <= 6:
         end = gaps[0]

@@ -17,8 +17,10 @@ def find_header(rows: Grid, expected: Sequence[str], must_exist: bool) -> int | 
             if wanted <= set(map(fold, row)):
                 return place
     rows = rows[:ROWS_JUDGED]
-    if len(rows) > 1 and (place := _recognise(rows)) is not None:
-        return place
+    if len(rows) == 1 and len(rows[0]) > 1 and _has_familiar_names(rows[0], spans=True):
+        return 0
+    if len(rows) > 1 and (recognised := _recognise(rows)) is not None:
+        return recognised
     return 0 if must_exist or wanted else None
 
 
@@ -35,7 +37,9 @@ def _recognise(rows: Grid) -> int | None:
         return None
     for place, row in enumerate(rows[: min(DEEPEST, len(rows) - 1)]):
         if all(column < len(row) and row[column] for column in used - {0}):
-            body = rows[place + 1 :]
+            body = [each for each in rows[place + 1 :] if each != row]
+            if sum(len(each) == len(row) for each in body) <= len(body) / 2:
+                return None
             is_onehot = len(row) > 2 and all(clues.is_boolean(cell) for each in body for cell in each[1:])
             is_worded = not any(clues.is_number(cell) for cell in row)
             return place if (is_worded or is_onehot) and len(row) > 1 and _stands_apart(row, body) else None

@@ -8,10 +8,12 @@ from kavosh.errors import AmbiguousLayout, InputError, OptionError
 from kavosh.options import Options
 from kavosh.phrases import listed
 from kavosh.reading import clues
-from kavosh.reading.recipe import Attribute, Recipe, find_columns, fold
+from kavosh.reading.recipe import Attribute, Recipe, find_columns, fold, is_unnamed
 from kavosh.reading.source import Sample, Source
 
 ITEM_SEPARATORS = ",;|"
+ONEHOT = "each column is an item, held if true or above zero"
+TABLE = "each row is a record, and its items are column=value"
 
 
 def choose_recipe(source: Source, options: Options) -> Recipe:
@@ -101,10 +103,19 @@ def infer_from_header(recipe: Recipe, source: Source) -> Recipe:
     body = only(sample, [name for name in sample.columns if not is_id_column(sample, name)] or sample.columns)
     if all(clues.is_boolean(cell) for row in body.rows for cell in row) and len(body.columns) > 1:
         return replace(recipe, layout="onehot")
+    others = [name for name in body.columns if not {*map(str.casefold, body.cells(name))} <= clues.BINARY]
+    if 0 < len(others) <= 0.2 * len(body.columns):
+        ignore = [word for name in others for word in ("--ignore", name)]
+        raise AmbiguousLayout(
+            f"Cannot tell how to read {source.name}: all its columns are true or false but {listed(others)}.",
+            [(["--layout", "onehot", *ignore], ONEHOT), (["--layout", "table"], TABLE)],
+        )
     is_uneven = clues.is_ragged(source.sample.rows) or clues.is_padded(body.rows)
     if len(sample.columns) == 1 and recipe.basket and not separator_in(sample.cells(sample.columns[0])):
         return replace(recipe, layout="log")
     if (stem and clues.is_item_name(stem)) or clues.wanders(body.rows) or clues.is_ragged(source.sample.rows):
+        if any(clues.is_key_name(name) and not is_id_column(sample, name) for name in sample.columns):
+            doubt(recipe, source, "its rows differ in length, but its key repeats as a log's does")
         if is_uneven or stem is not None:
             return replace(recipe, layout="baskets")
         doubt(recipe, source, "it has a header, but its values move between columns as items do")
@@ -138,12 +149,13 @@ def sign_of_a_log(sample: Sample, recipe: Recipe) -> str | None:
         is_text = not all(map(clues.is_number, cells))
         if clues.is_item_name(name):
             return f"column {name!r} seems to name items, as in a log"
-        if clues.is_key_name(name) and distinct < (0.7 if has_id else 1) * len(cells):
+        is_key = clues.is_key_name(name) and not (is_text and all(map(clues.is_boolean, cells)))
+        if is_key and distinct < (0.7 if has_id else 1) * len(cells):
             return f"the values of {name!r} repeat, as a log's key does"
         if clues.comes_in_runs(cells) or (is_text and 50 <= distinct <= 0.6 * len(cells)):
             return f"column {name!r} has many values that each fill a few rows, as in a log"
-        is_code = is_text or clues.is_key_name(name) or min(map(len, cells)) > 4
-        if len(columns) <= 3 and not recipe.basket and is_code and distinct > max(len(cells) / 2, 10):
+        is_code = is_text or all(cell.isdigit() and len(cell) > 2 for cell in cells)
+        if len(columns) <= 4 and not recipe.basket and is_code and distinct > max(len(cells) / 5, 10):
             return f"it has few columns, and {name!r} may be the key of an unsorted log"
     if len(columns) <= 2 or len(sample.rows) < 4:
         return "it has too few columns or rows to tell"
@@ -152,10 +164,9 @@ def sign_of_a_log(sample: Sample, recipe: Recipe) -> str | None:
 
 def is_id_column(sample: Sample, name: str) -> bool:
     cells = sample.cells(name)
-    is_first = name == sample.columns[0]
-    is_unique = len(set(cells)) == len(cells) == len(sample.rows)
-    is_plausible = is_first and (name == "column 1" or not all(map(clues.is_boolean, cells)))
-    return is_unique and (clues.is_key_name(name) or is_plausible)
+    is_unique = len(set(cells)) == len(cells) >= 0.9 * len(sample.rows)
+    is_plausible = name == sample.columns[0] and not all(map(clues.is_boolean, cells))
+    return is_unique and (clues.is_key_name(name) or is_unnamed(name) or is_plausible)
 
 
 def only(sample: Sample, columns: list[str]) -> Sample:
@@ -191,7 +202,7 @@ def complete_baskets(recipe: Recipe, source: Source) -> Recipe:
         seen = next((each for each in ITEM_SEPARATORS if any(each in cell for cell in cells)), ",")
         return replace(recipe, item_separator=separator_in(cells) or seen)
     if sample.has_header and sample.rows:
-        ids = [name for name in columns if clues.is_key_name(name) or name == "column 1"]
+        ids = [name for name in columns if clues.is_key_name(name) or is_unnamed(name)]
         if all(row[0] == str(clues.filled(row) - 1) for row in sample.rows):
             ids.append(sample.columns[0])  # It counts the items.
         return replace(recipe, ignored=tuple(dict.fromkeys([*recipe.ignored, *ids])))
@@ -220,7 +231,7 @@ def complete_onehot(recipe: Recipe, source: Source) -> Recipe:
         if is_id_column(sample, name)
         and (
             clues.is_key_name(name)
-            or name == "column 1"
+            or is_unnamed(name)
             or len(sample.rows) >= 10
             or not all(map(clues.is_number, sample.cells(name)))
         )
@@ -248,9 +259,9 @@ def doubt(recipe: Recipe, source: Source, reason: str) -> NoReturn:
         choices.append((name_item, "each cell of that column holds a whole basket"))
     if recipe.item is None:
         header = [] if sample.has_header else ["--no-header"]
-        choices.append((["--layout", "table", *header], "each row is a record, and its items are column=value"))
+        choices.append((["--layout", "table", *header], TABLE))
         if all(clues.is_number(cell) for row in sample.rows for cell in row[1:] if cell):
-            choices.append((["--layout", "onehot", *header], "each column is an item, held if above zero"))
+            choices.append((["--layout", "onehot", *header], ONEHOT))
         choices.append((["--layout", "baskets"], "each row is a basket, and each cell an item"))
     named = f" Its columns are: {listed(sample.columns, 30)}." if sample.has_header else ""
     raise AmbiguousLayout(f"Cannot tell how to read {source.name}: {reason}.{named}", choices)

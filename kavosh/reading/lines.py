@@ -12,7 +12,8 @@ import pyarrow as pa
 from kavosh.arrays import whole
 from kavosh.engine.tokens import end_of_last_line
 from kavosh.errors import InputError
-from kavosh.reading.dialect import SPACES, Dialect
+from kavosh.phrases import counted
+from kavosh.reading.dialect import NUL_PADDING, SPACES, Dialect
 from kavosh.reading.recipe import find_columns
 from kavosh.reading.source import Piece
 
@@ -99,7 +100,7 @@ class Lines(Piece):
         for line, cells in self.dialect.split(text):
             if len(cells) != len(self.columns):
                 return InputError(
-                    f"{self.place_of_line(line - 1)} has {len(cells)} cells where the other rows have "
+                    f"{self.place_of_line(line - 1)} has {counted(len(cells), 'cell')} where the other rows have "
                     f"{len(self.columns)}: {self.dialect.delimiter.join(cells)[:80]!r}. If the file was cut short, "
                     "export it again. If a name holds the delimiter, put the name in quotes."
                 )
@@ -150,14 +151,13 @@ def end_of_rows(data: bytes, dialect: Dialect, is_last: bool) -> int:
 
 
 def without_furniture(block: Lines) -> Lines:
-    """Blank out a repeated header and the totals row, and the NULs that fixed-width exports pad with."""
-    data = block.data
-    for line in (block.dialect.header.encode(), block.dialect.footer.encode()):
+    """Blank out the header, wherever it is repeated, and the rows of units and totals."""
+    data, dialect = block.data, block.dialect
+    for line in map(str.encode, (dialect.header, dialect.units, dialect.footer)):
         if line and line in data:
             data = re.sub(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?%s(?=[\r\n])" % re.escape(line), b"", data)
     if b"\0" in data:
-        padding = rb"(?<=[^\0\r\n])\0{1,255}(?=[\r\n\"%s])" % re.escape(block.dialect.delimiter.encode())
-        data = re.sub(padding, b"", data)
+        data = NUL_PADDING.sub(b"", data)
         if (position := data.find(b"\0")) >= 0:
             place = replace(block, data=data).place_of_byte(position)
             raise InputError(f"{place} holds binary data. The file is damaged, or is not text: export it again.")

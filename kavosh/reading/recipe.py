@@ -8,6 +8,9 @@ from kavosh.conversion.catalogue import tidy
 from kavosh.errors import InputError
 from kavosh.phrases import did_you_mean, listed
 
+# With its number, the name of a column whose header cell is blank.
+UNNAMED = "column "
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -41,7 +44,9 @@ class Recipe:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+        fields: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+        }
         fields["attributes"] = tuple(
             Attribute(each["name"], each["decimal"], tuple(each["edges"])) for each in stored["attributes"]
         )
@@ -60,8 +65,12 @@ class Recipe:
 
 
 def fold(name: str) -> str:
-    """Column names ignore letter case, and take an underscore for a space."""
-    return tidy(name).casefold().replace("_", " ")
+    """Column names ignore letter case, spaces and underscores."""
+    return tidy(name).casefold().replace("_", "").replace(" ", "")
+
+
+def is_unnamed(column: str) -> bool:
+    return column.startswith(UNNAMED) and column.removeprefix(UNNAMED).isdigit()
 
 
 def find_columns(wanted: Iterable[str], columns: Sequence[str], source: str) -> list[str]:

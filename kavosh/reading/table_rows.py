@@ -49,7 +49,8 @@ def label_numbers(attribute: Attribute, column: pa.Array, piece: Piece) -> tuple
         )
     if not attribute.edges:
         return [numbers.spell(number) for number in parsed.tolist()], places
-    bounds = ["-inf", *map(numbers.spell, attribute.edges), "inf"]
-    labels = [f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in pairwise(bounds)]
+    # The outer ranges are open, so that the numbers of a later batch always fit.
+    bounds = ["", *map(numbers.spell, attribute.edges), ""]
+    labels = [f"{'[' if low else '('}{low}..{high})" for low, high in pairwise(bounds)]
     bins = np.where(missing, len(labels), np.searchsorted(attribute.edges, parsed, side="right"))
     return [*labels, ""], bins[places]

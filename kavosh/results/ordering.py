@@ -22,8 +22,8 @@ def scores_of(table: pa.Table, by: str, total: int) -> Any:
     counts = arrays.to_numpy(table["count"])
     if by == "count":
         return counts
-    sides = (arrays.to_numpy(table[name]) for name in ("antecedent_count", "consequent_count"))
-    return Contingency(counts, *sides, total).scores(by)
+    antecedent, consequent = (arrays.to_numpy(table[name]) for name in ("antecedent_count", "consequent_count"))
+    return Contingency(counts, antecedent, consequent, total).scores(by)
 
 
 def dense_ranks(*keys: Any) -> Ints:

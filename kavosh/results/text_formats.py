@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from kavosh import arrays
 from kavosh.results import tables
+from kavosh.results.contingency import Contingency
 
 NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
 ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
@@ -111,4 +112,8 @@ def read_csv(path: Path) -> pa.Table:
 def read_json_lines(path: Path) -> pa.Table:
     from pyarrow import json as arrow_json
 
+    if not path.stat().st_size:  # No rows, and so nothing to say what they would have been.
+        sides = dict.fromkeys(("antecedent", "consequent"), pa.array([], pa.list_(pa.string())))
+        none = np.zeros(0, np.int64)
+        return pa.Table.from_batches([tables.rule_batch(sides, Contingency(none, none, none, 0), ())])
     return arrow_json.read_json(path)

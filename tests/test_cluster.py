@@ -1,0 +1,54 @@
+"""`cluster/hadoop`: the configuration that it writes, and the life of a private cluster."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+from clusters import LAUNCHER, launch
+
+
+def test_each_worker_gets_its_own_size_and_role(tmp_path):
+    (tmp_path / "hosts").write_text("head master\na mapper 8 28g\nb rule 2 4096m\n")
+    result = launch("configure", tmp_path / "hosts", "--output", tmp_path)
+    assert "a=mapper b=rule" in result.stdout
+    for host, memory in [("a", "28672"), ("b", "4096")]:
+        settings = ElementTree.parse(tmp_path / host / "yarn-site.xml")
+        assert settings.findtext("*[name='yarn.nodemanager.resource.memory-mb']/value") == memory
+
+
+def test_an_unknown_role_is_reported_with_its_line(tmp_path):
+    (tmp_path / "hosts").write_text("head master\na miner 8 28g\n")
+    assert "line 2: 'miner'" in launch("configure", tmp_path / "hosts", "--output", tmp_path).stderr
+
+
+@pytest.mark.hadoop
+def test_a_failure_passes_through_and_stops_the_cluster(tmp_path):
+    result = launch("run", "--state", tmp_path, "--", "sh", "-c", "hadoop fs -test -d . && exit 7")
+    assert result.returncode == 7, result.stderr
+    assert launch("status", "--state", tmp_path).stdout.startswith("down")
+
+
+@pytest.mark.hadoop
+def test_no_port_is_open_outside_and_ctrl_c_leaves_no_process(tmp_path):
+    command = [sys.executable, LAUNCHER, "run", "--version", "2", "--state", tmp_path, "--", "sleep", "600"]
+    with subprocess.Popen(command) as process:
+        while not (tmp_path / "ready").exists() and process.poll() is None:
+            time.sleep(0.1)
+        status = launch("status", "--state", tmp_path)
+        inside = psutil.Process(process.pid).children(recursive=True)
+        daemons = [each for each in inside if each.name() == "java"]
+        networks = {os.readlink(f"/proc/{each.pid}/ns/net") for each in daemons}  # noqa: PTH115
+        links = launch("exec", "--state", tmp_path, "--", "cat", "/proc/net/route").stdout.splitlines()[1:]
+        process.send_signal(signal.SIGINT)
+    assert (status.returncode, len(daemons)) == (0, 5)
+    # The daemons are in a network of their own, which has no route to any other.
+    assert len(networks) == 1
+    assert os.readlink("/proc/self/ns/net") not in networks  # noqa: PTH115
+    assert links == []
+    assert process.returncode == 130
+    assert not psutil.wait_procs(inside, timeout=10)[1]

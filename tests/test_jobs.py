@@ -1,0 +1,107 @@
+"""The mrjob jobs under the inline and local runners."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import oracle
+import pytest
+from helpers import in_order, itemsets_in, random_question, rules_in
+from helpers import write_baskets as write_lines
+
+import kavosh
+from kavosh.mapreduce import blocks, driver, simulators
+from kavosh.mapreduce.mine_patterns import MinePatterns
+from kavosh.reading import text
+from kavosh.synthetic.quest import Quest, write_baskets
+
+JOBS = Path(__file__).parents[1] / "jobs"
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    path = tmp_path_factory.mktemp("jobs") / "till [1], *final*.csv"
+    write_baskets(Quest(baskets=20_000, items=300, patterns=40), path)
+    return path
+
+
+@pytest.mark.parametrize("seed", range(3000, 3120))
+def test_jobs_equal_brute_force(seed):
+    where = {"runner": "inline", "nodes": 1 + seed % 5}
+    baskets, options = random_question(seed, "rules")
+    assert rules_in(kavosh.mine_rules(baskets, **options, **where)) == oracle.rules(baskets, **options), options
+    baskets, options = random_question(seed, "itemsets")
+    assert itemsets_in(kavosh.mine_itemsets(baskets, **options, **where)) == oracle.itemsets(baskets, **options), (
+        options
+    )
+
+
+@pytest.mark.parametrize(("runner", "nodes"), [("inline", 1), ("inline", 37), ("local", 4)])
+def test_jobs_give_the_embedded_rows(generated, runner, nodes):
+    options = {"min_count": 40, "min_confidence": 0.5}
+    found = kavosh.mine_rules(generated, runner=runner, nodes=nodes, **options)
+    assert len(found) > 1000
+    assert in_order(found) == in_order(kavosh.mine_rules(generated, **options))
+    assert found.parameters["counters"]["baskets"] == 20_000
+
+
+def test_one_cycle_of_few_records_however_long_the_patterns(tmp_path, monkeypatch):
+    jobs, lines = [], []
+    run, to_line = simulators.Simulator.run, blocks.Block.to_line
+    monkeypatch.setattr(simulators.Simulator, "run", lambda self, step: jobs.append(step.job) or run(self, step))
+    monkeypatch.setattr(blocks.Block, "to_line", lambda self, key: lines.append(key) or to_line(self, key))
+    monkeypatch.setattr(text.TextFile, "pieces", lambda *_: pytest.fail("the driver read the baskets"))
+    path = write_lines(tmp_path / "long.dat", [list("abcdefghijklmno"), ["z"]] * 5000)
+    assert len(kavosh.mine_itemsets(path, min_count=2, runner="inline", nodes=2, mrjob_args=["--num-cores=2"])) == 2**15
+    assert jobs == [driver.CountItems, MinePatterns]
+    assert len(lines) < 40
+
+
+@pytest.mark.parametrize("reducers", [1, 2, 16, 32, 100])
+def test_each_reducer_has_a_key_that_hadoop_sends_to_it(reducers):
+    def partition(key):
+        hashed = 1
+        for byte in key.encode():
+            hashed = (31 * hashed + byte + 2**31) % 2**32 - 2**31  # Java's int.
+        return (hashed & 0x7FFFFFFF) % reducers
+
+    assert [partition(blocks.key_for(reducer, reducers)) for reducer in range(reducers)] == list(range(reducers))
+
+
+@pytest.mark.parametrize("command", ["itemsets", "rules"])
+@pytest.mark.parametrize(("name", "count"), [("retail", 10), ("chess", 1900), ("T10I4D100K", 20), ("mushroom", 800)])
+def test_the_busiest_of_eight_nodes_is_near_the_mean(data, name, count, command):
+    mine = getattr(kavosh, f"mine_{command}")
+    counters = mine(data / "fimi" / f"{name}.dat", min_count=count, runner="inline", nodes=8).parameters["counters"]
+    steps = [counters[f"search steps on node {node}"] for node in range(8)]
+    assert min(steps) > 0
+    assert max(steps) <= 1.5 * sum(steps) / 8
+
+
+def test_a_task_that_crashes_is_quoted_and_nothing_is_left(generated, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(kavosh.JobError, match=r"mapper . ended with status 1.*No module named nothing"):
+        kavosh.mine_rules(generated, runner="local", mrjob_args=[f"--python-bin={sys.executable} -m nothing"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_argument_that_mrjob_does_not_know(generated):
+    with pytest.raises(kavosh.OptionError, match="--no-such"):
+        kavosh.mine_rules(generated, runner="inline", mrjob_args=["--no-such"])
+
+
+def test_the_launchers_run_the_jobs_with_no_driver(generated, tmp_path):
+    from kavosh.options import Options
+
+    options = Options.parse("itemsets", {"min_count": 200, "runner": "inline", "nodes": 2})
+    with driver.prepared("itemsets", generated, options) as (runner, staged):
+        given = [f"--spec={runner.folder / 'spec.json'}", "--runner=inline", "--no-conf"]
+        dictionary = f"--dictionary={tmp_path}/dictionary/part-00000"
+        for script, *arguments in (
+            ("count_items.py", staged.local[0], f"--output-dir={tmp_path}/dictionary"),
+            ("mine_patterns.py", staged.local[0], dictionary, f"--output-dir={tmp_path}/patterns"),
+            ("finish_result.py", tmp_path / "patterns", dictionary, f"--output-dir={tmp_path}/result"),
+        ):
+            subprocess.run([sys.executable, JOBS / script, *given, *arguments], check=True, capture_output=True)
+    assert in_order(kavosh.load(tmp_path / "result")) == in_order(kavosh.mine_itemsets(generated, min_count=200))

@@ -39,9 +39,15 @@ class Workload:
         return replace(self, file=str(head), min_count=299 if is_dense else 30 if self.target else 2)
 
     def prepare(self) -> None:
-        if self.is_generated and not self.path.exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            GENERATORS[self.file](self.path)
+        if self.is_generated:
+            generated(self.file)
+
+
+def generated(name: str) -> Path:
+    if not (CACHE / name).exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        GENERATORS[name](CACHE / name)
+    return CACHE / name
 
 
 def quest(**shape: float) -> Callable[[Path], None]:

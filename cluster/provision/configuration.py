@@ -130,7 +130,7 @@ class Configuration:
             # An early reducer would only take a container from the mappers it is waiting for.
             "mapreduce.job.reduce.slowstart.completedmaps": 1.0,
             "yarn.app.mapreduce.am.resource.mb": APPLICATION_MASTER_MEMORY_MB,
-            "yarn.app.mapreduce.am.command-opts": f"-Xmx{APPLICATION_MASTER_MEMORY_MB * 5 // 8}m",
+            "yarn.app.mapreduce.am.command-opts": f"-Xmx{APPLICATION_MASTER_MEMORY_MB // 3}m",
             "yarn.app.mapreduce.am.admin-command-opts": java_options,
             "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": self._heartbeat_ms,
         }

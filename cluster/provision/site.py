@@ -8,7 +8,8 @@ from .errors import ClusterError
 
 ROLES = ("mapper", "reducer", "rule")
 TASK_MEMORY_MB = 1536
-APPLICATION_MASTER_MEMORY_MB = 1024
+# As much as a task has, so that a small job may run its tasks inside its application master.
+APPLICATION_MASTER_MEMORY_MB = TASK_MEMORY_MB
 
 _HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
 _SIZE = re.compile(r"(?P<cores>[1-9]\d*) (?P<amount>\d+)(?P<unit>[mg])b?", re.IGNORECASE)

@@ -54,7 +54,7 @@ def cause(log: str, hadoop: list[str]) -> str:
     if beyond_limits := re.search(r"is running \S* ?beyond .*?limit.*?used", log):
         return f"a task {beyond_limits[0]}. Raise mapreduce.reduce.memory.mb, or --nodes."
     job = job_id(log)
-    if job and "subprocess failed" in log and (said := last_words(task_logs(job, hadoop))):
+    if job and "Task failed" in log and (said := last_words(task_logs(job, hadoop))):
         return said
     complaints = [line.strip() for line in log.splitlines() if re.search(r"Error|ERROR|Exception|failed with", line)]
     return " ".join(dict.fromkeys(complaints[-3:])) or log.strip()[-500:]

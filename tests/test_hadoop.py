@@ -1,0 +1,179 @@
+"""The jobs on real HDFS and YARN. A job costs some ten seconds, so each test checks several things."""
+
+import gzip
+import re
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from clusters import cluster_up
+from helpers import in_order
+from pyarrow import csv
+
+import kavosh
+from kavosh.synthetic.quest import Quest, write_baskets
+from kavosh.synthetic.vas import Vas, write_log
+
+pytestmark = pytest.mark.hadoop
+
+ASKED = ["--min-count", "40", "--min-confidence", "0.5"]
+ON_HADOOP = ["--runner", "hadoop", "--nodes", "3"]
+SPLITS = ["-D", "mapreduce.job.maps=3"]
+# Tasks share the application master's container when the input is small. Most tests want real ones.
+CONTAINERS = ["-D", "mapreduce.job.ubertask.enable=false"]
+
+
+@pytest.fixture(scope="module")
+def baskets(tmp_path_factory):
+    path = tmp_path_factory.mktemp("client") / "till [1], final.csv"
+    write_baskets(Quest(baskets=20_000, items=300, patterns=40), path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def expected(baskets):
+    return in_order(kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5))
+
+
+def loaded(cluster, folder, tmp_path):
+    cluster.python(f"import kavosh; kavosh.load({folder!r}).write({str(tmp_path / 'loaded.parquet')!r})")
+    return in_order(kavosh.load(tmp_path / "loaded.parquet"))
+
+
+def task_logs(cluster):
+    """Of the jobs that have ended, once YARN has gathered the last one's."""
+    listed = cluster.run("yarn", "application", "-list", "-appStates", "FINISHED")[0]
+    command = ["yarn", "logs", "-log_files", "stderr", "-applicationId"]
+    time.sleep(8)
+    return "".join(cluster.run(*command, each)[0] for each in sorted(re.findall(r"application_\S+", listed))[-2:])
+
+
+class OnEveryCluster:
+    options = ()
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def cluster(cls, tmp_path_factory):
+        with cluster_up(tmp_path_factory.mktemp("cluster"), *cls.options) as started:
+            yield started
+
+    def test_the_runner_gives_the_embedded_rows_and_cleans_up(self, cluster, baskets, expected, tmp_path):
+        cluster.kavosh("rules", baskets, *ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *CONTAINERS)
+        found = kavosh.load(tmp_path / "a.parquet")
+        assert in_order(found) == expected
+        counters = found.parameters["counters"]
+        assert counters["baskets"] == 20_000
+        assert all(counters[name] > 0 for name in ("collapsed rows", "shuffle bytes", "search steps on node 2"))
+        assert cluster.leftovers() == []
+
+    def test_the_printed_commands_give_them_too(self, cluster, baskets, expected, tmp_path):
+        lines = baskets.read_bytes().splitlines(keepends=True)
+        (tmp_path / "parts").mkdir()
+        (tmp_path / "parts/_SUCCESS").write_text("no,basket")
+        (tmp_path / "parts/part-0").write_bytes(b"".join(lines[:15_000]))
+        (tmp_path / "parts/part-1.gz").write_bytes(gzip.compress(b"".join(lines[15_000:])))
+        cluster.run("hadoop", "fs", "-put", tmp_path / "parts", "/parts")
+        printing = ["--print-commands", "--nodes", "3", "-o", "hdfs:///rules", "--", *SPLITS]
+        script, note = cluster.kavosh("rules", "hdfs:///parts", *ASKED, *printing)
+        assert [line.split()[1] for line in script.splitlines()] == ["fs", "jar", "jar", "jar"]
+        log = cluster.run("sh", "-e", "-c", script)[1]
+        assert "Launched reduce tasks=3" in log or "Launched reduce tasks=4" in log
+        assert min(map(int, re.findall(r"number of splits:(\d+)", log))) >= 3
+        assert loaded(cluster, "hdfs:///rules", tmp_path) == expected
+        assert cluster.run("hadoop", "fs", "-ls", "-C", "/rules")[0].split() == [
+            "/rules/_SUCCESS",
+            "/rules/part-00000.parquet",
+        ]
+        cluster.run("hadoop", "fs", "-rm", "-r", re.search(r"hdfs://[^:]+", note)[0])
+
+
+class TestHadoop2(OnEveryCluster):
+    options = ("--version", "2")
+
+    def test_bad_input_is_named_with_its_line_and_not_retried(self, cluster, tmp_path):
+        (tmp_path / "a.csv").write_bytes(b"tea,jam\nmilk\n" * 50_000 + b"caf\xe9\n" + b"tea\n" * 9)
+        message = cluster.kavosh("rules", tmp_path / "a.csv", "--runner", "hadoop", "--", *SPLITS, status=2)[1]
+        assert "a.csv, line 100,001 is not utf-8 text" in message
+        assert "FAILED" not in cluster.run("mapred", "job", "-list", "all")[0]
+        assert cluster.leftovers() == []
+
+    def test_a_failing_task_is_quoted(self, cluster, baskets):
+        broken = ["--python-bin", "python3 -m nothing_at_all", "-D", "mapreduce.map.maxattempts=1"]
+        assert (
+            "No module named nothing_at_all" in cluster.kavosh("rules", baskets, *ON_HADOOP, "--", *broken, status=1)[1]
+        )
+        assert cluster.leftovers() == []
+
+    def test_a_table_has_the_same_bins_on_every_mapper(self, cluster, tmp_path):
+        rows = [f"{n},{'ab'[n % 2]},{n * n % 1009 + n / 10},{'yes' if n % 7 < 3 else 'no'}\n" for n in range(9000)]
+        (tmp_path / "a.csv").write_text("id,plan,spend,churn\n" + "".join(rows))
+        asked = ["--target", "churn=yes", "--absent", "1"]
+        cluster.kavosh(
+            "rules", tmp_path / "a.csv", *asked, "--runner=hadoop", "-o", tmp_path / "a.parquet", "--", *SPLITS
+        )
+        expected = kavosh.mine_rules(tmp_path / "a.csv", target="churn=yes", absent=1)
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(expected)
+
+
+class TestHadoop3(OnEveryCluster):
+    options = ("--version", "3")
+
+    def test_killed_and_speculated_attempts_change_nothing(self, cluster, baskets, expected, tmp_path):
+        (marks := tmp_path / "attempts").mkdir()
+        trouble = ["--files", Path(__file__).with_name("troubled_python.py")]
+        trouble += ["--python-bin", f"python3 troubled_python.py {marks}", "-D", "mapreduce.reduce.speculative=true"]
+        cluster.kavosh("rules", baskets, *ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *trouble)
+        assert {"m_000000_1", "r_000000_1", "r_000002_1"} <= {path.name for path in marks.iterdir()}
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == expected
+
+    def test_a_task_outlives_the_timeout_until_ctrl_c_kills_the_job(self, cluster, tmp_path):
+        write_baskets(Quest(baskets=5000, items=90, size=110, patterns=0, skew=0), tmp_path / "dense.dat")
+        endless = ["rules", tmp_path / "dense.dat", "--layout=baskets", "--min-count=20", "--min-lift=9"]
+        impatient = ["mapreduce.task.timeout=8000", "mapreduce.task.timeout.check-interval-ms=500"]
+        impatient = [f"-D{setting}" for setting in (*impatient, "mapreduce.reduce.maxattempts=1")]
+        with cluster.start(
+            sys.executable, "-m", "kavosh", *endless, "--runner=hadoop", "--", *impatient, *CONTAINERS
+        ) as run:
+            # Progress comes every ten seconds, so three such lines span more than twice the timeout.
+            reports = (line for line in run.stderr if re.match(r"Mining .*map 100% reduce [1-9]", line))
+            assert len(list(zip(range(3), reports, strict=False))) == 3
+            run.send_signal(signal.SIGINT)
+            assert run.wait() == 130
+        # YARN hears of the end a few seconds after the job does.
+        assert any("KILLED" in cluster.run("mapred", "job", "-list", "all")[0] for _ in range(10))
+        assert cluster.leftovers() == []
+
+
+class TestThreeWorkers(OnEveryCluster):
+    options = ("--version", "3", "--workers", "3")
+
+    def test_workers_see_nothing_of_ours(self, cluster, baskets):
+        private = [kavosh.__file__, pytest.__file__, baskets]
+        probe = f"sh -c 'cat > /dev/null; hostname; ls {' '.join(str(Path(path).parent) for path in private)}; true'"
+        script = (
+            f"hadoop fs -put /etc/passwd /probe && hadoop jar $HADOOP_STREAMING_JAR {' '.join(SPLITS)} -input /probe"
+        )
+        script += f' -output /seen -numReduceTasks 0 -mapper "{probe}" && hadoop fs -cat /seen/part*'
+        seen = cluster.run("sh", "-c", script)[0].split("\n")
+        seen = {line.strip() for line in seen if line and not line.startswith("packageJobJar")}
+        assert len(seen) > 1
+        assert seen <= {"worker1", "worker2", "worker3"}
+
+    def test_a_parquet_log_in_hdfs_on_the_papers_roles_with_shipped_kernels(self, cluster, tmp_path):
+        write_log(Vas(20_000, 200), tmp_path / "log.csv")
+        log = csv.read_csv(tmp_path / "log.csv")
+        (tmp_path / "log").mkdir()
+        for part, rows in enumerate((log[:50_000], log[50_000:])):
+            pq.write_table(rows, tmp_path / f"log/part-{part}.parquet")
+        cluster.run("hadoop", "fs", "-put", tmp_path / "log", "/log")
+        roles = ["-Dmapreduce.map.node-label-expression=mapper", "-Dmapreduce.reduce.node-label-expression=rule"]
+        asked = ["--min-count=20", "--prune", "--alpha=0.01", "--runner=hadoop", "--nodes=2"]
+        cluster.kavosh("rules", "hdfs:///log", *asked, "-o", "hdfs:///offers", "--", *roles, *CONTAINERS)
+        expected = kavosh.mine_rules(tmp_path / "log.csv", min_count=20, prune=True, alpha=0.01)
+        assert loaded(cluster, "hdfs:///offers", tmp_path) == in_order(expected)
+        logs = task_logs(cluster)
+        assert {"worker1", "worker3"} <= set(re.findall(r"Container: \S+ on (worker\d)", logs))
+        assert "Compiling" not in logs

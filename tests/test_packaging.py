@@ -1,0 +1,45 @@
+"""What users install, and what tasks are shipped."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def run(*command, **settings):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **settings)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_an_install_runs_outside_the_checkout(tmp_path, form):
+    source = f"git+{CHECKOUT.as_uri()}"
+    if form == "wheel":
+        shutil.copytree(CHECKOUT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "copy")
+        (source,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--no-compile", source)
+    (tmp_path / "till.csv").write_text("tea,milk\ntea,milk\njam\n")
+    runner = "local" if form == "wheel" else "embedded"
+    found = run(tmp_path / "venv/bin/kavosh", "rules", "till.csv", "--runner", runner, cwd=tmp_path)
+    assert '"{milk}","{tea}",2,' in found.stdout
+
+
+def test_the_first_run_says_that_it_compiles_and_the_second_does_not(tmp_path):
+    settings = {"input": "a b\nc\n", "env": os.environ | {"KAVOSH_CACHE": str(tmp_path)}}
+    assert "Compiling" in run(sys.executable, "-m", "kavosh", "rules", "-", **settings).stderr
+    assert "Compiling" not in run(sys.executable, "-m", "kavosh", "rules", "-", **settings).stderr
+
+
+def test_the_kernels_stay_within_their_arrays():
+    tests = [CHECKOUT / "tests" / name for name in ("test_against_brute_force.py", "test_cases.py", "test_reading.py")]
+    run(sys.executable, "-m", "pytest", "-qx", "-k", "not job", *tests, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})

@@ -47,7 +47,9 @@ def run() -> None:
         leads.append(min(peer.seconds for peer in peers) / ours.seconds)
         times.append([name, f"{ours.rows:,}", *(cell(runs.get(tool)) for tool in SHOWN), f"{leads[-1]:.1f}x"])
         quickest = min(peer.whole_seconds for peer in peers)
-        leanest = min((peer for peer in peers if peer.rows), key=lambda peer: peer.megabytes, default=peers[0])
+        # Spark's memory is in a JVM that outlives the process measured.
+        finished = [run for tool, run in runs.items() if tool not in ("kavosh", "spark") and run.rows]
+        leanest = min(finished or peers, key=lambda peer: peer.megabytes)
         figures = (report.seconds(ours.whole_seconds), report.seconds(quickest))
         processes.append([name, *figures, f"{ours.megabytes:,.0f}", f"{leanest.megabytes:,.0f}"])
     report.publish(

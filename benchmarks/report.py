@@ -3,7 +3,7 @@
 import importlib.metadata
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import psutil
@@ -43,7 +43,7 @@ def publish(page: str, marker: str, *paragraphs: str) -> None:
     print(text, flush=True)
 
 
-def bar_chart(name: str, label: str, groups: Sequence[str], series: dict[str, Sequence[float | None]]) -> None:
+def bar_chart(name: str, label: str, groups: Sequence[str], series: Mapping[str, Sequence[float | None]]) -> None:
     """Horizontal bars on a log scale. None leaves a gap."""
     import matplotlib
 

@@ -121,12 +121,12 @@ def mapper_rate() -> Iterator[Row]:
             plan.convert(part, ranks)
 
     options = Options.parse("itemsets", asked | {"runner": "inline", "nodes": 4})
-    with driver.prepared("itemsets", path, options) as (runner, staged):
+    with driver.prepared("itemsets", path, options) as runner:
         runner.run(driver.steps_of(runner.spec)[0])
         given = [
             f"--spec={runner.folder}/spec.json",
             f"--dictionary={runner.side_file('dictionary')}",
-            str(staged.local[0]),
+            str(runner.staged.local[0]),
         ]
         mapping = timed(lambda: MinePatterns(["--mapper", *given]).sandbox(stdout=io.BytesIO()).execute())
     yield at_least(

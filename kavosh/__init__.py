@@ -2,10 +2,22 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kavosh.errors import InputError, JobError, KavoshError, OptionError, OutputError, TooLargeError
+from kavosh.errors import InputError, JobError, KavoshError, OptionError, OutputError, StoreError, TooLargeError
 
 if TYPE_CHECKING:
-    from kavosh.api import Baskets, Itemsets, Rules, load, mine_itemsets, mine_rules, read
+    from kavosh.api import (
+        Baskets,
+        Itemsets,
+        Recommendations,
+        Rules,
+        evaluate,
+        load,
+        mine_itemsets,
+        mine_rules,
+        publish,
+        read,
+        recommend,
+    )
 
 __version__ = "0.1.0"
 
@@ -17,12 +29,17 @@ __all__ = [
     "KavoshError",
     "OptionError",
     "OutputError",
+    "Recommendations",
     "Rules",
+    "StoreError",
     "TooLargeError",
+    "evaluate",
     "load",
     "mine_itemsets",
     "mine_rules",
+    "publish",
     "read",
+    "recommend",
 ]
 
 

@@ -1,21 +1,47 @@
 """The Python API: options in, results out."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
+import pyarrow as pa
+
+from kavosh import values
 from kavosh.baskets import Baskets
-from kavosh.errors import OptionError
+from kavosh.errors import InputError, OptionError
 from kavosh.mining import embedded
 from kavosh.mining.finishing import finish
 from kavosh.mining.plan import Plan
-from kavosh.mining.summary import parameters_of
+from kavosh.mining.summary import describe_skipped, parameters_of
 from kavosh.options import READING, Options
-from kavosh.reading.reader import open_input, read_input, with_bins
-from kavosh.results.result import RESULT_TYPES, Itemsets, Rules
+from kavosh.phrases import counted
+from kavosh.reading.reader import read_input, settle, with_bins
+from kavosh.reading.recipe import Recipe
+from kavosh.results.offer_index import Offering, offers_wanted
+from kavosh.results.result import RESULT_TYPES, Itemsets, Recommendations, Result, Rules
+from kavosh.results.writers import Writable
+from kavosh.servers import kind_of
+from kavosh.stores.inputs import server_at, sources_of
 
-__all__ = ["Baskets", "Itemsets", "Rules", "load", "mine_itemsets", "mine_rules", "read"]
+if TYPE_CHECKING:
+    from kavosh.offers.backtest import Evaluation
+
+__all__ = [
+    "Baskets",
+    "Itemsets",
+    "Recommendations",
+    "Rules",
+    "evaluate",
+    "load",
+    "mine_itemsets",
+    "mine_rules",
+    "publish",
+    "read",
+    "recommend",
+]
 
 
 def read(data: Any, **options: Any) -> Baskets:
@@ -45,11 +71,41 @@ def mine_rules(data: Any, **options: Any) -> Rules:
     return cast(Rules, mine("rules", data, Options.parse("rules", options)))
 
 
-def load(path: str | os.PathLike[str]) -> Itemsets | Rules:
-    """A result that was written as Parquet, CSV or JSON Lines, or a job's folder of parts, in HDFS too."""
+def recommend(data: Any, rules: Rules | str | os.PathLike[str], n: int = 3, **options: Any) -> Recommendations:
+    """The best `n` offers for every basket of `data`. The options are `kavosh recommend`'s."""
+    with offers_for(data, rules, n, options) as coming:
+        table = pa.concat_tables([*coming.in_order()] or [coming.table])
+    return Recommendations(table, coming.parameters, coming.threads)
+
+
+def evaluate(data: Any, n: int = 3, holdout: Any = 0.2, seed: int = 0, **options: Any) -> "Evaluation":
+    """Backtest the offers of the rules that these options give, beside offering the most popular items."""
+    from kavosh.offers.backtest import backtest
+
+    parsed = Options.parse("evaluate", options)
+    try:
+        share = float(values.probability(holdout))
+    except ValueError as error:
+        raise OptionError(f"--holdout {error}.") from None
+    mining = Options.parse(
+        "rules", {name: value for name, value in options.items() if name not in parsed.given(READING)}
+    )
+    baskets = read_with(data, parsed)
+    return backtest(
+        baskets, parsed, offers_wanted(n), share, seed, lambda part: cast(Rules, mine("rules", part, mining))
+    )
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """A result that was written as Parquet, CSV or JSON Lines, a job's folder of parts, or rules in Redis."""
     from kavosh.results.loading import load_result
 
     location = os.fspath(path)
+    if kind_of(location) == "redis":
+        from kavosh.stores.published_rules import PublishedRules
+        from kavosh.stores.shelf import Redis
+
+        return PublishedRules(Redis(server_at(location, "redis")))
     if "://" not in location:
         return load_result(Path(location).expanduser(), location)
     from kavosh.mapreduce.hdfs import fetched
@@ -58,17 +114,63 @@ def load(path: str | os.PathLike[str]) -> Itemsets | Rules:
         return load_result(copy, location)
 
 
+def publish(rules: Rules, url: str) -> None:
+    """Replace the rules under the name that ends a redis:// URL, all at once."""
+    from kavosh.stores import published_rules
+    from kavosh.stores.shelf import Redis
+
+    published_rules.publish(rules, Redis(server_at(url, "redis")))
+
+
+@contextmanager
+def offers_for(data: Any, rules: Rules | str | os.PathLike[str], n: Any, given: dict[str, Any]) -> Iterator[Writable]:
+    """The offers, to be taken once, a block at a time. Their summary is complete after the last."""
+    from kavosh.offers.scoring import Ledger, Scorer, check_scorable
+
+    offering, wanted = Offering.parse(given.pop("by", None), given.pop("exclude", None)), offers_wanted(n)
+    options, loaded = Options.parse("recommend", given), rules if isinstance(rules, Result) else load(rules)
+    if not isinstance(loaded, Rules):
+        raise InputError(f"Offers come from rules, and these are {loaded.noun}s. Mine some with: kavosh rules")
+    if isinstance(data, Baskets):
+        raise InputError("Baskets that were read for mining have lost their ids. Pass the original input.")
+    index, threads = loaded.offer_index(offering), options.thread_count
+    known = Recipe.from_json(loaded.parameters["recipe"]) if "recipe" in loaded.parameters else None
+    with ExitStack() as stack:
+        if options.runner == "embedded":
+            input = settle(sources_of(data, options), options, known)
+            check_scorable(input, options)
+            scorer = Scorer(index, input.recipe, wanted)
+            scored = scorer.score_all(input.pieces("Making offers", threads), threads, options.memory_budget)
+            skipped: Mapping[str, int] = scorer.tally.skipped
+        else:
+            from kavosh.mapreduce import driver
+
+            runner = stack.enter_context(driver.prepared("recommend", data, options, recipe=known))
+            check_scorable(input := runner.staged.input, options)
+            scored, skipped = driver.recommend(runner, loaded, offering, wanted)
+        ledger = Ledger(index, bool(input.recipe.basket), threads)
+        parameters: dict[str, Any] = {"format": "recommendations", "options": {}}
+
+        def tables() -> Iterator[pa.Table]:
+            yield from ledger.tables(scored)
+            summary = [f"Read {input.name}: {input.recipe}.", *describe_skipped(skipped)]
+            summary += [f"Ranked by {offering.by}, from {counted(len(loaded), 'rule')}.", ledger.describe()]
+            parameters.update(rows=ledger.offers, baskets=ledger.baskets, summary=summary)
+
+        yield Writable(ledger.template, tables, parameters, threads)
+
+
 def read_with(data: Any, options: Options) -> Baskets:
     if isinstance(data, Baskets):
         if given := options.given(READING).keys() - {"population"}:
             raise OptionError(f"These baskets have been read already. Pass {min(given)}= to kavosh.read instead.")
         return replace(data, dictionary=data.dictionary.within(options.population))
-    input = with_bins(open_input(data, options), options)
+    input = with_bins(settle(sources_of(data, options), options), options)
     dictionary, parts = read_input(input, options)
     return Baskets(input.name, input.recipe, dictionary.within(options.population), parts, options)
 
 
-def mine(command: str, data: Any, options: Options) -> Itemsets | Rules:
+def mine(command: str, data: Any, options: Options) -> Result:
     if options.runner == "embedded":
         baskets = read_with(data, options)
         plan = Plan(command, options, baskets.recipe, baskets.dictionary)
@@ -81,4 +183,4 @@ def mine(command: str, data: Any, options: Options) -> Itemsets | Rules:
 
         name, plan, harvest = driver.mine(command, data, options)
     table = finish(plan, harvest).table()
-    return RESULT_TYPES[command](table, parameters_of(plan, name, len(table), harvest.counters), options.threads)
+    return RESULT_TYPES[command](table, parameters_of(plan, name, len(table), harvest), options.threads)

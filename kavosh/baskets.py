@@ -8,6 +8,7 @@ from kavosh.conversion import keys
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
+from kavosh.engine.rows import collapse
 from kavosh.errors import OptionError
 from kavosh.mining import inspection
 from kavosh.mining.summary import describe_input
@@ -50,7 +51,9 @@ class Baskets:
         check_stored_name(path)
         ranking = Ranking.of(self.dictionary, self.dictionary.counts > 0)
         ranks, items = ranking.ranks_by_place(len(self.dictionary.names)), len(ranking.names)
-        converted = in_threads(lambda part: keys.rule_keys(part, ranks, items), self.parts, self.options.thread_count)
+        converted = in_threads(
+            lambda part: collapse(keys.rule_keys(part, ranks, items)), self.parts, self.options.thread_count
+        )
         groups = keys.regrouped(converted, min(BYTES_COLLAPSED_TOGETHER, self.options.memory_budget // 16))
         names = typed_names(ranking.names, self.dictionary.item_type)
         write_stored(path, groups, names, self.dictionary, self.recipe)

@@ -43,6 +43,10 @@ class TooLargeError(KavoshError):
     """The result would pass `max_results` or `memory`."""
 
 
+class StoreError(KavoshError):
+    """PostgreSQL or Redis failed, or lost data."""
+
+
 class JobError(KavoshError):
     """A MapReduce job failed."""
 

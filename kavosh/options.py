@@ -5,23 +5,28 @@ from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
-from kavosh import machine, measures, values
+from kavosh import machine, measures, servers, values
 from kavosh.errors import OptionError
 from kavosh.phrases import did_you_mean
 
 LAYOUTS = ("baskets", "log", "onehot", "table")
 KINDS = ("all", "closed", "maximal", "generators")
 RANKINGS = ("count", "leverage", "confidence", "lift")
+OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
+VERTICALS = ("diffset", "eclat", "declat", "mixed")
 RUNNERS = ("embedded", "inline", "local", "hadoop")
 
 DEFAULT_TOP, DEFAULT_MAX_LENGTH = 100, 4
 
 # The groups that options fall into. A command takes whole groups.
-READING, MINING, ITEMSETS, RULES, LIMITS, JOBS = "reading", "mining", "itemsets", "rules", "limits", "jobs"
+READING, MINING, ITEMSETS, RULES, LIMITS = "reading", "mining", "itemsets", "rules", "limits"
+JOBS, STORES, ALGORITHMS = "jobs", "stores", "other algorithms"
 GROUPS_OF = {
     "read": (READING, LIMITS),
-    "itemsets": (MINING, ITEMSETS, READING, LIMITS, JOBS),
-    "rules": (MINING, RULES, READING, LIMITS, JOBS),
+    "itemsets": (MINING, ITEMSETS, READING, LIMITS, JOBS, STORES, ALGORITHMS),
+    "rules": (MINING, RULES, READING, LIMITS, JOBS, STORES, ALGORITHMS),
+    "recommend": (READING, LIMITS, JOBS),
+    "evaluate": (MINING, RULES, READING, LIMITS, JOBS, ALGORITHMS),
 }
 
 
@@ -34,7 +39,11 @@ class Declaration(NamedTuple):
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def option(group: str, parse: Callable[[Any], Any], metavar: str, help: str, default: Any = None) -> Any:
@@ -100,6 +109,8 @@ class Options:
     header: bool | None = option(READING, values.flag, "", "Whether the first row names the columns.")
     skip_lines: int | None = option(READING, values.whole(0), "N", "Lines to pass over at the top of each file.")
     sheet: str | None = option(READING, str, "NAME", "The sheet of a workbook, by name or from 1.")
+    table: str | None = option(READING, str, "NAME", "The table or view of a postgresql:// input.")
+    query: str | None = option(READING, str, "SQL", "A query to read from a postgresql:// input.")
     like: str | None = option(READING, str, "OLD.kavosh", "Read the input with this stored file's recipe.")
     disjoint: bool = option(READING, values.flag, "", "No basket spans two of the stored log batches.", False)
 
@@ -117,6 +128,32 @@ class Options:
         JOBS, values.several, "ARG", "An argument for mrjob. Anything after `--` is one too.", ()
     )
 
+    mapper_store: servers.Server | None = option(
+        STORES, servers.postgres_url, "URL", "A PostgreSQL server that collapses each mapper's rows."
+    )
+    reducer_store: servers.Server | None = option(
+        STORES, servers.redis_url, "URL", "A Redis server for the collapsed rows. End it in /NAME to keep them."
+    )
+    rule_store: servers.Server | None = option(
+        STORES, servers.redis_url, "URL", "A Redis server for each rule node's sums."
+    )
+    batch: str | None = option(STORES, str, "ID", "Names this batch in the reducer store. Default: its content.")
+
+    algorithm: str = option(
+        ALGORITHMS, values.lowered, "kavosh|spc|fpc|dpc|shfim|ascf|bira|tkfim", "Which method to run.", "kavosh"
+    )
+    resume: bool = option(ALGORITHMS, values.flag, "", "Carry on from the last finished pass of a crashed run.", False)
+    vertical: str | None = option(
+        ALGORITHMS, values.one_of(*VERTICALS), "|".join(VERTICALS), "SHFIM's variant. Default: diffset."
+    )
+    filter_bits: int | None = option(
+        ALGORITHMS, values.whole(1, 32), "N", "Bits for each item in SHFIM's or ASCF's filter. Default: 16."
+    )
+    levels_per_job: int | None = option(ALGORITHMS, values.whole(1, 64), "N", "FPC's levels in a job. Default: 3.")
+    dpc_alpha: Fraction | None = option(ALGORITHMS, values.ratio, "RATIO", "DPC's alpha when quick. Default: 1.2.")
+    dpc_seconds: int | None = option(ALGORITHMS, values.whole(0), "N", "What DPC counts as quick. Default: 60.")
+    bisections: int | None = option(ALGORITHMS, values.whole(1, 10), "N", "How often BIRA halves the data. Default: 1.")
+
     @classmethod
     def parse(cls, command: str, given: dict[str, Any]) -> Self:
         """Check what was given to a command. None means not given."""
@@ -130,8 +167,11 @@ class Options:
                     parsed[name] = declared[name].parse(value)
             except ValueError as error:
                 raise OptionError(f"{declared[name].flag} {error}{'' if '?' in str(error) else '.'}") from None
+        # These exist only as jobs.
+        if parsed.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group == STORES for name in parsed):
+            parsed.setdefault("runner", "inline")
         options = cls(**parsed)
-        return options if command == "read" else options.with_defaults(command)
+        return options if command in ("read", "recommend") else options.with_defaults(command)
 
     def with_defaults(self, command: str) -> Self:
         """Without a support, ask for a readable answer instead of an endless one."""
@@ -157,9 +197,15 @@ class Options:
             raise OptionError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
         if self.top and self.top_levels:
             raise OptionError("Give --top or --top-levels, not both.")
-        if self.runner == "embedded" and (given := self.given(JOBS)):
-            named = "mrjob's arguments are" if self.mrjob_args else f"--{min(given)} is"
+        if self.algorithm == "kavosh" and (given := self.given(ALGORITHMS)):
+            raise OptionError(f"{flag_of(min(given))} is for the multipass algorithms. Add --algorithm.")
+        if self.runner == "embedded" and (given := self.given(JOBS, STORES, ALGORITHMS)):
+            named = "mrjob's arguments are" if self.mrjob_args else f"{flag_of(min(given))} is"
             raise OptionError(f"{named} for jobs. Add --runner local or --runner hadoop.")
+        if self.batch and not self.reducer_store:
+            raise OptionError("--batch names a batch in the --reducer-store, which is missing.")
+        if self.reducer_store and servers.OWN_HOST in self.reducer_store.host:
+            raise OptionError("Every rule node reads all of the --reducer-store, so it must be one server, not {host}.")
 
     def given(self, *groups: str) -> dict[str, Any]:
         """The options of these groups that differ from their defaults, as JSON values that parse back."""
@@ -168,6 +214,10 @@ class Options:
             for each in fields(self)
             if each.metadata["declared"][0] in groups and (value := getattr(self, each.name)) != each.default
         }
+
+    @property
+    def stores(self) -> dict[str, servers.Server]:
+        return {role: server for role, server in self.given(STORES).items() if role != "batch"}
 
     @property
     def has_support(self) -> bool:

@@ -80,6 +80,10 @@ def one_of(*choices: str) -> Callable[[Any], str]:
     return parse
 
 
+def lowered(value: Any) -> str:
+    return str(value).strip().lower()
+
+
 def flag(value: Any) -> bool:
     if value not in (True, False):
         raise ValueError(f"must be True or False, not {value!r}")

@@ -95,7 +95,8 @@ def test_the_launchers_run_the_jobs_with_no_driver(generated, tmp_path):
     from kavosh.options import Options
 
     options = Options.parse("itemsets", {"min_count": 200, "runner": "inline", "nodes": 2})
-    with driver.prepared("itemsets", generated, options) as (runner, staged):
+    with driver.prepared("itemsets", generated, options) as runner:
+        staged = runner.staged
         given = [f"--spec={runner.folder / 'spec.json'}", "--runner=inline", "--no-conf"]
         dictionary = f"--dictionary={tmp_path}/dictionary/part-00000"
         for script, *arguments in (

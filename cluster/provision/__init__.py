@@ -1,4 +1,4 @@
-"""Provision Hadoop with nothing but the standard library.
+"""Provision Hadoop, PostgreSQL and Redis with nothing but the standard library.
 
 `site` and `configuration` describe a cluster, real or private. `lifecycle` starts a private one as a
 `master` process in fresh Linux namespaces, and `command` runs programs inside it. Linux ends a PID namespace

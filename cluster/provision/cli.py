@@ -5,7 +5,6 @@ import contextlib
 import os
 import shlex
 import shutil
-import signal
 import sys
 import tempfile
 from collections.abc import Callable
@@ -26,9 +25,7 @@ _NOT_RUNNING = 3  # The status that init scripts use.
 
 def main() -> int:
     options = _parser().parse_args()
-    for number in command.stop_signals():
-        # Exiting by exception runs the clean-up of whatever has been started.
-        signal.signal(number, lambda received, _frame: sys.exit(128 + received))
+    command.exit_on_stop_signals()
     try:
         status: int = options.action(options)
     except (ClusterError, OSError) as error:

@@ -1,4 +1,4 @@
-"""Run a command inside a private cluster."""
+"""Run the user's command, inside a private cluster or beside private stores."""
 
 import os
 import shutil
@@ -20,6 +20,12 @@ def stop_signals() -> set[signal.Signals]:
     return {number for number in candidates if signal.getsignal(number) != signal.SIG_IGN}
 
 
+def exit_on_stop_signals() -> None:
+    """Exiting by exception runs the clean-up of whatever has been started."""
+    for number in stop_signals():
+        signal.signal(number, lambda received, _frame: sys.exit(128 + received))
+
+
 def enter(state: State) -> None:
     """Move this process into the cluster, for good."""
     pid = state.master_pid()
@@ -29,15 +35,18 @@ def enter(state: State) -> None:
 
 
 def run_inside(state: State, command: list[str]) -> int:
+    enter(state)
+    return run(command, _client_environment(state))
+
+
+def run(command: list[str], environment: dict[str, str]) -> int:
     """Run a command with our working directory and open files, and return its status as a shell would.
 
     Stop signals stay blocked afterwards, so that they cannot interrupt the caller's cleaning up.
     """
-    enter(state)
-    environment = _client_environment(state)
     program = shutil.which(command[0], path=environment["PATH"])
     if program is None:
-        print(f"cluster/hadoop: {command[0]}: no such command, or it is not executable", file=sys.stderr)
+        print(f"{command[0]}: no such command, or it is not executable", file=sys.stderr)
         return 127
 
     awaited = {signal.SIGCHLD, *stop_signals()}

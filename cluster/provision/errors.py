@@ -4,7 +4,14 @@ import os
 import shutil
 from pathlib import Path
 
-DEBIAN_PACKAGES = {"java": "default-jre-headless", "mvn": "maven", "ip": "iproute2", "unshare": "util-linux"}
+DEBIAN_PACKAGES = {
+    "java": "default-jre-headless",
+    "mvn": "maven",
+    "ip": "iproute2",
+    "unshare": "util-linux",
+    "initdb": "postgresql",
+    "redis-server": "redis-server",
+}
 
 
 class ClusterError(Exception):

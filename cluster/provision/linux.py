@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 _MS_BIND, _MS_REC = 0x1000, 0x4000
+_PR_SET_PDEATHSIG = 1
 _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
 
 # The user namespace comes first, because it grants the right to enter the others.
@@ -46,6 +47,10 @@ def cover(path: Path) -> None:
 def withhold_capabilities() -> None:
     """Keep from later children the privileges that a plain user borrowed to set up the namespaces."""
     _call("prctl", _PR_CAP_AMBIENT, *map(ctypes.c_ulong, (_PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)))
+
+
+def signal_when_orphaned(number: int) -> None:
+    _call("prctl", _PR_SET_PDEATHSIG, ctypes.c_ulong(number))
 
 
 def _call(function: str, *arguments: object) -> None:

@@ -1,23 +1,26 @@
 """The commands."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from kavosh import __version__, files
+from kavosh.cli.destination import Destination, into_a_pipe
 from kavosh.cli.generate import generate
-from kavosh.cli.parameters import Command
+from kavosh.cli.offers import evaluate, recommend
+from kavosh.cli.parameters import Command, inputs
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.errors import OptionError
 from kavosh.options import Options
 from kavosh.phrases import counted, sized
+from kavosh.servers import kind_of, without_passwords
 
-inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 result_file = click.option(
-    "-o", "--output", metavar="FILE", help="Write .parquet, .csv, .jsonl or .xlsx, or an hdfs:// folder."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write .parquet, .csv, .jsonl, .xlsx or .html, an hdfs:// folder, or rules to redis://.",
 )
 print_commands = click.option(
     "--print-commands", is_flag=True, help="Print `hadoop jar` lines that run the jobs with no driver."
@@ -30,11 +33,14 @@ print_commands = click.option(
 def kavosh() -> None:
     """Find what sells with what, exactly, on a laptop or on Hadoop.
 
-    INPUT is a file, a folder, a glob, - for standard input, or an hdfs:// path. Start with: kavosh rules FILE
+    INPUT is a file, a folder, a glob, - for standard input, or an hdfs://, postgresql:// or redis:// URL.
+
+    Start with: kavosh rules FILE
     """
 
 
-kavosh.add_command(generate)
+for subcommand in (generate, recommend, evaluate):
+    kavosh.add_command(subcommand)
 
 
 @kavosh.command(cls=Command, declared="rules")
@@ -65,47 +71,59 @@ def mine(command: str, inputs: tuple[str, ...], output: str | None, print_comman
     if print_commands:
         given["runner"] = given["runner"] or "hadoop"
     options = Options.parse(command, given)
-    if print_commands or (output and "://" in output):
-        mine_on_hadoop(command, inputs, options, output, print_commands)
+    if print_commands:
+        print_hadoop_commands(command, inputs, options, output)
         return
     from kavosh import api
-    from kavosh.results.writers import check_destination
 
-    if output:
-        check_destination(Path(output))
-        files.check_not_among(Path(output), inputs)
+    destination = Destination.checked(output, inputs, options, takes_rules=command == "rules")
+    if destination.is_hdfs:
+        from kavosh.mapreduce import driver
+
+        if not driver.needs_driver(inputs, options):
+            with showing_progress():
+                summary = driver.mine_into(command, inputs, options, destination.location)
+            say(*summary)
+            return
     with showing_progress():
         result = api.mine(command, inputs, options)
+        table = result.as_text() if destination.is_terminal else None
         if output:
-            result.write(output)
-        table = result.as_text() if sys.stdout.isatty() and not output else None
+            destination.store(result)
     say(result.summary)
     if output:
-        say(f"Wrote {counted(len(result), result.noun)} to {output}.")
+        say(f"Wrote {counted(len(result), result.noun)} to {without_passwords(output)}.")
     elif table is not None:
         click.echo(f"\n{table}")
     else:
         say(f"{counted(len(result), result.noun)}.")
-        if hasattr(signal, "SIGPIPE"):
-            signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends us quietly, as it does any filter.
-        result.write_csv(sys.stdout.buffer)
-        sys.stdout.flush()
+        with into_a_pipe() as pipe:
+            result.write_csv(pipe)
 
 
-def mine_on_hadoop(command: str, inputs: tuple[str, ...], options: Options, output: str | None, is_bare: bool) -> None:
-    if not output or "://" not in output:
-        raise OptionError("--print-commands needs a folder for the result, as in -o hdfs:///results/rules.")
+def print_hadoop_commands(command: str, inputs: tuple[str, ...], options: Options, output: str | None) -> None:
+    if not output or "://" not in output or kind_of(output) or options.runner != "hadoop":
+        raise OptionError("--print-commands is for Hadoop, and needs a folder for the result: -o hdfs:///rules.")
     from kavosh.mapreduce import driver
 
-    if not is_bare:
-        with showing_progress():
-            summary = driver.mine_into(command, inputs, options, output)
-        say(*summary)
-        return
     with showing_progress():
         lines, folder = driver.commands(command, inputs, options, output)
     say(f"Run these in order. They rely on {folder}: remove it once you have no more use for them.")
     click.echo("\n".join(lines))
+
+
+@kavosh.command()
+@click.argument("file")
+@click.option("-o", "--output", metavar="REPORT.html", required=True, help="The page to write.")
+def report(file: str, output: str) -> None:
+    """Make one offline page from stored rules or itemsets."""
+    if not output.lower().endswith(".html"):
+        raise OptionError("A report is a web page. End its name in .html.")
+    from kavosh import api
+
+    with showing_progress():
+        api.load(file).write(output)
+    say(f"Wrote {output}.")
 
 
 @kavosh.command(cls=Command, declared="read")

@@ -11,6 +11,8 @@ from kavosh.options import GROUPS_OF, Options, declarations
 
 DEFAULTS = {each.name: each.default for each in fields(Options)}
 
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+
 
 def declared_parameters(command: str) -> Iterator[click.Option]:
     """Values stay text here, so that the command line and Python share one parser and its messages."""

@@ -1,6 +1,7 @@
 """The process around a command: errors become messages and exit statuses."""
 
 import atexit
+import io
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ import click
 from kavosh.cli.commands import kavosh
 from kavosh.errors import AmbiguousLayout, KavoshError
 from kavosh.phrases import printable
+from kavosh.servers import without_passwords
 
 INTERRUPTED, TERMINATED = 130, 143
 
@@ -35,7 +37,8 @@ def run(arguments: list[str]) -> int:
     try:
         return kavosh.main(arguments, "kavosh", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        error.show(shown := io.StringIO())
+        print(without_passwords(shown.getvalue()), end="", file=sys.stderr)
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         return complain("interrupted.", INTERRUPTED)
@@ -45,7 +48,7 @@ def run(arguments: list[str]) -> int:
         if "--debug" in arguments:
             traceback.print_exc()
         if isinstance(error, AmbiguousLayout):
-            return complain(error.with_command(["kavosh", *arguments]), error.exit_status)
+            return complain(error.with_command(["kavosh", *map(without_passwords, arguments)]), error.exit_status)
         if isinstance(error, KavoshError):
             return complain(str(error), error.exit_status)
         if isinstance(error, MemoryError):
@@ -54,5 +57,5 @@ def run(arguments: list[str]) -> int:
 
 
 def complain(message: str, status: int) -> int:
-    print("kavosh:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+    print("kavosh:", "\n".join(map(printable, without_passwords(message).splitlines())), file=sys.stderr)
     return status

@@ -68,3 +68,18 @@ class Catalogue:
         if self.types and all("int" in each or each == "double" for each in self.types):
             return "double" if "double" in self.types else "int64"
         return "string"
+
+
+class Translation:
+    """The codes of a growing catalogue, in some other numbering that goes by `identity`."""
+
+    def __init__(self, catalogue: Catalogue, numbers: dict[str, int]) -> None:
+        self._catalogue, self._numbers, self._known = catalogue, numbers, np.empty(0, np.uint32)
+
+    def so_far(self) -> Ids:
+        known, catalogue = self._known, self._catalogue
+        new = [
+            self._numbers.get(identity(name, catalogue.ignore_case), NO_ID) for name in catalogue.names[len(known) :]
+        ]
+        self._known = known = np.concatenate([known, np.array(new, np.uint32)])
+        return known

@@ -54,7 +54,7 @@ class Tally:
         self.catalogue = catalogue
         self._counts = np.zeros(0, np.int64)
         self._baskets = 0
-        self._skipped: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def add_rows(self, rows: Rows) -> None:
@@ -67,11 +67,11 @@ class Tally:
         counts = np.zeros(len(self.catalogue.names), np.int64)
         counts[codes] = other.counts
         self._add(counts, other.baskets)
-        self._skipped.update(other.skipped)
+        self.skipped.update(other.skipped)
 
     def skip(self, reason: str, rows: int) -> None:
         with self._lock:
-            self._skipped[reason] += rows
+            self.skipped[reason] += rows
 
     def _add(self, counts: Ints, baskets: int) -> None:
         with self._lock:
@@ -85,7 +85,7 @@ class Tally:
     def dictionary(self) -> Dictionary:
         names = self.catalogue.names
         counts = np.pad(self._counts, (0, len(names) - len(self._counts)))
-        return Dictionary(names, counts, self._baskets, self.catalogue.item_type, dict(+self._skipped))
+        return Dictionary(names, counts, self._baskets, self.catalogue.item_type, dict(+self.skipped))
 
 
 def too_many_baskets() -> InputError:

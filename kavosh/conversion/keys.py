@@ -47,8 +47,8 @@ class Ranking:
 
 
 def rule_keys(baskets: Rows, ranks: Ids, ranked: int) -> Rows:
-    """The Mapper layer: a sorted row of ranks for each distinct basket, weighted by how often it occurs."""
-    return engine.collapse(engine.sort_within(engine.recode(baskets, ranks), ranked))
+    """A sorted row of ranks for each basket that holds any."""
+    return engine.sort_within(engine.recode(baskets, ranks), ranked)
 
 
 def holding_last(rows: Rows, ranked: int, count: int) -> Rows:

@@ -140,6 +140,23 @@ def key_at(entries: Ids, start: int, weighted: bool) -> bytes:
     return words.tobytes().rstrip(b"\0")
 
 
+def keys_at(entries: Ids, starts: Ints) -> Texts:
+    """The keys of these entries, which have no weights."""
+    keys = Texts(np.zeros(len(starts) + 1, np.int32), np.empty(4 * int(entries[starts + 1].sum()), np.uint8))
+    _copy_keys(entries, entries.view(np.uint8), starts, keys)
+    return keys
+
+
+@kernel
+def _copy_keys(entries: Ids, as_bytes: Bytes, starts: Ints, keys: Texts) -> None:
+    end = 0
+    for number, start in enumerate(starts):
+        for byte in as_bytes[4 * (start + HEAD) : 4 * (start + HEAD + entries[start + 1])]:
+            keys.text[np.uint64(end)] = byte
+            end += byte != 0
+        keys.offsets[number + 1] = end
+
+
 @view
 def key_words(entries: Ids, start: int, weight_words: int) -> Ids:
     return entries[start + HEAD + weight_words : start + HEAD + entries[start + 1]]

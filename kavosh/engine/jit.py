@@ -70,9 +70,11 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name = function.__name__
+        # For a kernel of another package. The folder's name covers the engine's own.
+        self.source = hashlib.sha256(Path(function.__code__.co_filename).read_bytes()).hexdigest()
 
     def path(self, signature: Any, context: Any) -> Path:
-        variant = repr((signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK))
+        variant = repr((self.source, signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK))
         return cache_folder() / f"{self.name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:

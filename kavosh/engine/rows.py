@@ -66,6 +66,13 @@ def concatenate(parts: Iterable[Rows], rows: int, items: int) -> Rows:
     return joined
 
 
+def taken(rows: Rows, wanted: Ints) -> Rows:
+    lengths, offsets = rows.lengths[wanted], np.zeros(len(wanted) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    places = np.repeat(rows.offsets[wanted] - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return Rows(offsets, rows.items[places], rows.weights[wanted])
+
+
 def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:
     """Replace each item by its code, leaving out `NO_ID`, repeats within a row, and rows of no weight."""
     room = room_for(rows.size, len(rows.items))

@@ -90,6 +90,14 @@ def find_itemset(nodes: Records, mask: Ids, left_out: Flags, inverted: bool) -> 
     return NO_ID if node == MISSING else int(np.int64(nodes[node - FIRST_NODE].result))
 
 
+@inlined
+def find_without(nodes: Records, mask: Ids, place: int, left_out: Flags) -> int:
+    left_out[place] = True
+    subset = find_itemset(nodes, mask, left_out, False)
+    left_out[place] = False
+    return subset
+
+
 @kernel
 def mark_generators(trie: Trie, first: int, last: int, left_out: Flags, kept: Flags) -> None:
     """A generator has a lower count than each subset one item shorter, and those are all generators."""
@@ -99,12 +107,33 @@ def mark_generators(trie: Trie, first: int, last: int, left_out: Flags, kept: Fl
         mask = trie.found.items[family.start : family.start + family.required]
         kept[result] = True
         for place in range(len(mask) if len(mask) > 1 else 0):
-            left_out[place] = True
-            subset = find_itemset(trie.nodes, mask, left_out, False)
-            left_out[place] = False
+            subset = find_without(trie.nodes, mask, place, left_out)
             if subset == NO_ID or families[subset].count == family.count:
                 kept[result] = False
                 break
+
+
+@kernel
+def unmark_extended(trie: Trie, at_any_count: bool, left_out: Flags, kept: Flags) -> None:
+    """Strike out the itemsets that one more item extends at the same count, or at any."""
+    families = trie.found.families
+    for family in families:
+        mask = trie.found.items[family.start : family.start + family.required]
+        for place in range(len(mask) if len(mask) > 1 else 0):
+            subset = find_without(trie.nodes, mask, place, left_out)
+            if at_any_count or families[subset].count == family.count:
+                kept[subset] = False
+
+
+@kernel
+def first_without_subset(trie: Trie, left_out: Flags) -> int:
+    """The first itemset that lacks a subset one item shorter, or -1."""
+    for result, family in enumerate(trie.found.families):
+        mask = trie.found.items[family.start : family.start + family.required]
+        for place in range(len(mask) if len(mask) > 1 else 0):
+            if find_without(trie.nodes, mask, place, left_out) == NO_ID:
+                return result
+    return -1
 
 
 @kernel

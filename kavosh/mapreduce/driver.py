@@ -1,63 +1,120 @@
 """The driver: settle the recipe from a sample, run the jobs in turn, and gather what the rule nodes found."""
 
+import json
 import logging
-import re
+import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from kavosh.errors import InputError, JobError, OptionError
+from kavosh import servers
+from kavosh.errors import OptionError
+from kavosh.mapreduce import algorithms
 from kavosh.mapreduce.count_items import CountItems
 from kavosh.mapreduce.finish_result import FinishResult
 from kavosh.mapreduce.group_log import GroupLog
 from kavosh.mapreduce.hadoop import Hadoop
-from kavosh.mapreduce.job import FAILURES, plan_from, read_blocks, with_profile
+from kavosh.mapreduce.job import read_blocks
 from kavosh.mapreduce.mine_patterns import MinePatterns, harvest_from
 from kavosh.mapreduce.profile_columns import ProfileColumns
+from kavosh.mapreduce.recommend_offers import RecommendOffers, scored_in
 from kavosh.mapreduce.runner import Runner, Step
 from kavosh.mapreduce.simulators import Simulator
 from kavosh.mapreduce.spec import Spec
-from kavosh.mapreduce.staging import Staged, stage
+from kavosh.mapreduce.staging import stage
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest
 from kavosh.mining.summary import describe_job
+from kavosh.offers.scoring import Scored
 from kavosh.options import Options
 from kavosh.phrases import counted
-from kavosh.reading.lines import count_lines
+from kavosh.reading.inputs import locations_in
+from kavosh.reading.recipe import Recipe
+from kavosh.results.offer_index import Offering
+from kavosh.results.result import Rules
 
 # mrjob would print its warnings beside our own messages.
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
 
 
-def steps_of(spec: Spec) -> list[Step]:
-    baskets = "baskets" if spec.needs_grouping else None
+def conversion_steps(spec: Spec) -> list[Step]:
+    """The jobs that every algorithm begins with. The last one reads what later ones do."""
     return [
         *[Step(ProfileColumns, None, "profile")] * spec.needs_profile,
         *[Step(GroupLog, None, "baskets")] * spec.needs_grouping,
-        Step(CountItems, baskets, "dictionary"),
-        Step(MinePatterns, baskets, "patterns"),
+        Step(CountItems, "baskets" if spec.needs_grouping else None, "dictionary"),
     ]
+
+
+def steps_of(spec: Spec) -> list[Step]:
+    steps = conversion_steps(spec)
+    return [*steps, Step(MinePatterns, steps[-1].reads, "patterns")]
 
 
 def mine(command: str, data: Any, options: Options) -> tuple[str, Plan, Harvest]:
     """Returns the input's name, the plan, and what is left for the finishing step."""
-    with prepared(command, data, options) as (runner, staged):
-        spec, counters = runner.spec, run_steps(runner, staged)
-        outputs = runner.fetch([*["profile"] * spec.needs_profile, "dictionary", "patterns"])
-        if spec.needs_profile:
-            spec = with_profile(spec, outputs / "profile")
-        plan = plan_from(spec, outputs / "dictionary")
-        harvest = harvest_from(plan, read_blocks(outputs / "patterns"))
-        harvest.counters = counters | harvest.counters
-        return spec.input_name, plan, harvest
+    algorithm = algorithms.find(command, options)
+    with prepared(command, data, options) as runner:
+        if algorithm:
+            plan, harvest = algorithm.mine(runner, conversion_steps(runner.spec))
+        elif runner.spec.servers.keys() & {"reducer_store", "rule_store"}:
+            plan, harvest = mine_with_redis(runner)
+        else:
+            *_, counters = map(runner.run, steps_of(runner.spec))
+            plan, found = runner.plan_and("patterns")
+            harvest = harvest_from(plan, found)
+            harvest.counters = counters | harvest.counters
+        return runner.spec.input_name, plan, harvest
+
+
+def mine_with_redis(runner: Runner) -> tuple[Plan, Harvest]:
+    from kavosh.mapreduce import deployment
+    from kavosh.stores.reducer_store import RedisBaskets
+
+    options, steps, note = runner.options, conversion_steps(runner.spec), None
+    with deployment.scratch_space(options, runner.spec.run) as shelves:
+        if isinstance(held := runner.staged.input.sources[0], RedisBaskets):
+            plan, counters = deployment.mine_published(runner, held, held.recipe, {})
+            found = read_blocks(runner.fetch(["patterns"]) / "patterns")
+        elif options.reducer_store:
+            list(map(runner.run, steps))
+            held, first_plan, note = deployment.publish(runner, steps[-1].reads)
+            plan, counters = deployment.mine_published(runner, held, first_plan.recipe, first_plan.dictionary.skipped)
+            found = read_blocks(runner.fetch(["patterns"]) / "patterns")
+        else:
+            *_, counters = map(runner.run, steps_of(runner.spec))
+            plan, found = runner.plan_and("patterns")
+        if options.rule_store:
+            found = deployment.looked_up(found, options.rule_store, runner.spec.run, shelves)
+        harvest = harvest_from(plan, found)
+    harvest.counters, harvest.notes = counters | harvest.counters, [note] if note else []
+    return plan, harvest
+
+
+def recommend(runner: Runner, rules: Rules, offering: Offering, n: int) -> tuple[Iterator[Scored], dict[str, int]]:
+    """The scored baskets, and the rows skipped, which are known once those have been taken."""
+    ships = {"rules": runner.folder / "rules.parquet", "offering": runner.folder / "offering.json"}
+    rules.write(ships["rules"])
+    ships["offering"].write_text(json.dumps({"n": n, **offering._asdict()}))
+    runner.run(Step(RecommendOffers, None, "offers", ships))
+    skipped = dict(runner.spec.skipped)
+    return scored_in(runner.fetch(["offers"]) / "offers", skipped), skipped
+
+
+def needs_driver(data: Any, options: Options) -> str | None:
+    """What in this run cannot do without a driver between its jobs, if anything."""
+    if options.algorithm != "kavosh":
+        return f"--algorithm {options.algorithm}"
+    uses_server = options.stores or any(map(servers.kind_of, locations_in(data) or []))
+    return "a run with PostgreSQL or Redis" if uses_server else None
 
 
 def mine_into(command: str, data: Any, options: Options, destination: str) -> list[str]:
     """Leave the result in HDFS, as Parquet parts. Returns a summary."""
-    with prepared(command, data, options, destination) as (runner, staged):
-        counters = run_steps(runner, staged)
+    with prepared(command, data, options) as runner:
+        *_, counters = map(runner.run, steps_of(runner.spec))
         rows = runner.run(Step(FinishResult, "patterns", destination)).get("rows", 0)
         return [
             f"Read {runner.spec.input_name}: {runner.spec.recipe}. {counted(counters['baskets'], 'basket')}.",
@@ -68,7 +125,9 @@ def mine_into(command: str, data: Any, options: Options, destination: str) -> li
 
 def commands(command: str, data: Any, options: Options, destination: str) -> tuple[list[str], str]:
     """The command lines that run the same jobs with no driver, and the HDFS folder that they rely on."""
-    with prepared(command, data, options, destination, is_bare=True) as (runner, _):
+    if needy := needs_driver(data, options):
+        raise OptionError(f"--print-commands cannot serve {needy}, which needs its driver between the jobs.")
+    with prepared(command, data, options, is_bare=True) as runner:
         assert isinstance(runner, Hadoop)
         steps = [*steps_of(runner.spec), Step(FinishResult, "patterns", destination)]
         return runner.command_lines(steps), runner.remote
@@ -76,48 +135,35 @@ def commands(command: str, data: Any, options: Options, destination: str) -> tup
 
 @contextmanager
 def prepared(
-    command: str, data: Any, options: Options, destination: str | None = None, is_bare: bool = False
-) -> Iterator[tuple[Runner, Staged]]:
-    if destination and options.runner != "hadoop":
-        raise OptionError(f"Writing to {destination} needs --runner hadoop.")
+    command: str, data: Any, options: Options, is_bare: bool = False, recipe: Recipe | None = None
+) -> Iterator[Runner]:
+    """`recipe` is one to read the input by, where it fits."""
     with tempfile.TemporaryDirectory(prefix="kavosh-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         runner = Hadoop(options, folder, is_bare) if options.runner == "hadoop" else Simulator(options, folder)
         with closing(runner):
-            if destination and runner.shell and not is_bare and runner.shell.exists(destination):
-                raise OptionError(f"{destination} exists already. Name a new folder, or remove that one.")
-            staged = stage(data, options, folder / "input", runner.shell)
-            input, nodes = staged.input, options.nodes or runner.default_nodes(staged.nbytes)
+            staged = stage(data, options, folder / "input", runner.shell, recipe)
+            if options.reducer_store:
+                from kavosh.mapreduce.deployment import joining_the_store
+
+                staged.input = joining_the_store(staged.input, options)
+            nodes = options.nodes or runner.default_nodes(staged.nbytes)
+            row_recipe = staged.share_out(max(nodes, 2), with_keys=command == "recommend")
+            used = options.stores | staged.servers
             spec = Spec(
-                command, options, staged.name, input.recipe, input.row_recipe, input.is_open, staged.by_manifest,
-                nodes, staged.dialects, staged.names,
-            )  # fmt: skip
-            runner.prepare(spec, staged)
-            yield runner, staged
-
-
-def run_steps(runner: Runner, staged: Staged) -> dict[str, int]:
-    """Returns the last job's counters."""
-    for step in steps_of(runner.spec):
-        counters = runner.run(step)
-        if counters.get(FAILURES):
-            with numbering_lines_from_the_top(runner, staged):
-                list(read_blocks(runner.fetch([step.writes]) / step.writes))
-            raise JobError(f"{step.job.title} failed, and left no reason.")
-    return counters
-
-
-@contextmanager
-def numbering_lines_from_the_top(runner: Runner, staged: Staged) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        name, start = error.split or ("", 0)
-        place = re.search(r" \(counting from byte [\d,]+\), line ([\d,]+)", str(error))
-        if not (place and staged.local) or (path := staged.local[0].with_name(name)).suffix:
-            raise
-        with path.open("rb") as file:
-            before = sum(count_lines(file.read(min(2**24, start - done))) for done in range(0, start, 2**24))
-        # Hadoop leaves the line that a split starts in to the split before.
-        line = before + isinstance(runner, Hadoop) + int(place[1].replace(",", ""))
-        raise InputError(str(error).replace(place[0], f", line {line:,}")) from None
+                command=command,
+                options=options,
+                input_name=staged.name,
+                recipe=staged.input.recipe,
+                row_recipe=row_recipe,
+                needs_profile=staged.input.is_open,
+                by_manifest=staged.by_manifest,
+                nodes=nodes,
+                run=secrets.token_hex(8),
+                dialects=staged.dialects,
+                names=staged.names,
+                servers={role: str(server) for role, server in used.items()},
+                skipped=staged.skipped,
+            )
+            runner.prepare(spec, staged, {role: server.password for role, server in used.items() if server.password})
+            yield runner

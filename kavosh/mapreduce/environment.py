@@ -22,9 +22,11 @@ import kavosh
 from kavosh import files, machine, progress
 from kavosh.engine import jit
 from kavosh.errors import JobError, OptionError
+from kavosh.mapreduce.algorithms import GROUP
 from kavosh.mapreduce.hdfs import Shell
 
 PACKAGE = Path(kavosh.__file__).parent
+STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
 UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
 
@@ -42,9 +44,9 @@ if "%d.%d" % sys.version_info[:2] != "{version}":
 
 
 def distributions() -> list[importlib.metadata.Distribution]:
-    """Everything that Kavosh requires, directly or not."""
+    """Everything that Kavosh requires, directly or not, and the stores' clients if they are installed."""
     found: dict[str, importlib.metadata.Distribution] = {}
-    waiting = ["kavosh"]
+    waiting = ["kavosh", *(name for name in STORE_CLIENTS if any(importlib.metadata.distributions(name=name)))]
     while waiting:
         distribution = importlib.metadata.distribution(waiting.pop())
         if found.setdefault(distribution.name, distribution) is distribution:
@@ -53,18 +55,24 @@ def distributions() -> list[importlib.metadata.Distribution]:
     return [found[name] for name in sorted(found) if name != "kavosh"]
 
 
+def sources() -> list[Path]:
+    """Kavosh's own, and those of the algorithms that are installed beside it."""
+    plugged_in = {each.module.partition(".")[0] for each in importlib.metadata.entry_points(group=GROUP)}
+    return sorted(source for name in {"kavosh", *plugged_in} for source in PACKAGE.with_name(name).rglob("*.py"))
+
+
 def archive_name() -> str:
     """It changes whenever anything in the archive would."""
     digest = hashlib.sha256(f"{sys.version_info[:2]} {platform.machine()} {sys.platform}".encode())
     digest.update(str([(each.name, each.version) for each in distributions()]).encode())
-    for source in sorted(PACKAGE.rglob("*.py")):
+    for source in sources():
         digest.update(source.read_bytes())
     return f"kavosh-environment-{digest.hexdigest()[:16]}.tar.gz"
 
 
 def contents() -> Iterator[tuple[Path, Path]]:
     """Each file, with its path in the archive."""
-    for source in PACKAGE.rglob("*.py"):
+    for source in sources():
         yield source, source.relative_to(PACKAGE.parent)
     for kernel in jit.cache_folder().glob("[!.]*"):
         yield kernel, jit.SHIPPED.relative_to(PACKAGE.parent) / kernel.name

@@ -1,6 +1,5 @@
 """The finishing step as a job, which leaves the result in HDFS as Parquet parts."""
 
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -8,12 +7,10 @@ from itertools import chain, count
 from pathlib import Path
 
 import pyarrow as pa
-from mrjob.compat import jobconf_from_env
 
 from kavosh.errors import KavoshError
-from kavosh.mapreduce import hdfs
 from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import BlockJob
+from kavosh.mapreduce.job import BlockJob, add_to_output
 from kavosh.mapreduce.mine_patterns import harvest_from
 from kavosh.mining.finishing import finish
 from kavosh.mining.summary import parameters_of
@@ -34,13 +31,13 @@ class FinishResult(BlockJob):
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> list[Block]:
         harvest = harvest_from(self.plan, incoming)
         finished = finish(self.plan, harvest, holds_rows=False)
-        parameters = parameters_of(self.plan, self.spec.input_name, finished.rows, harvest.counters)
+        parameters = parameters_of(self.plan, self.spec.input_name, finished.rows, harvest)
         batches = chain([finished.expander.empty], finished.batches())
         with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
             for number, first in zip(count(), batches):
                 part = Path(folder, f"part-{number:05}.parquet")
                 write_parquet_batches(one_part(first, batches), first.schema, parameters, part)
-                publish(part)
+                add_to_output(part)
         self.count("rows", finished.rows)
         return []
 
@@ -55,17 +52,6 @@ def one_part(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[
         yield batch
         if (rows := rows + len(batch)) >= ROWS_PER_PART:
             return
-
-
-def publish(part: Path) -> None:
-    """Move a file to this attempt's own folder, which Hadoop commits only if the attempt wins."""
-    folder = jobconf_from_env("mapreduce.task.output.dir")
-    if "://" not in folder:
-        shutil.move(part, folder)
-        return
-    shell = hdfs.in_task()
-    shell.run("-mkdir", "-p", folder)
-    shell.run("-moveFromLocal", part.as_uri(), folder)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally
 from kavosh.engine.grouping import BUCKETS, Bucketed, recode_entries
+from kavosh.engine.types import Ids
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
@@ -19,7 +21,7 @@ from kavosh.reading.log_rows import Log, group_entries, read_entries
 
 class GroupLog(BlockJob):
     title = "Grouping the log"
-    side_files = ()
+    side_files: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def reducers(cls, spec: Spec) -> int:
@@ -44,8 +46,7 @@ class GroupLog(BlockJob):
                 yield from ((0, block) for block in blocks.dictionary_blocks(skipped))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
-        recipe = self.spec.row_recipe
-        catalogue, log = Catalogue(recipe.ignore_case), Log(self.spec.options.memory_budget // 3)
+        catalogue, log = self.catalogue(), Log(self.spec.options.memory_budget // 3)
         for block in incoming:
             if block.kind == "entries":
                 entries, starts = block.arrays
@@ -53,9 +54,15 @@ class GroupLog(BlockJob):
                 log.add(Bucketed(entries, starts))
             else:
                 yield block
-        for entries in log:
-            rows = group_entries(entries, recipe, catalogue)
-            yield from blocks.rows_blocks(rows, names=catalogue.names, type=catalogue.item_type)
+        for number, entries in enumerate(log):
+            yield from self.grouped(entries, catalogue, [reducer, number])
+
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.spec.row_recipe.ignore_case)
+
+    def grouped(self, entries: Ids, catalogue: Catalogue, place: list[int]) -> Iterator[Block]:
+        rows = group_entries(entries, self.spec.row_recipe, catalogue)
+        return blocks.rows_blocks(rows, names=catalogue.names, type=catalogue.item_type)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,13 @@ from typing import IO, NamedTuple
 
 from kavosh.errors import InputError, JobError, OptionError
 
-LISTED_FILE = re.compile(r"^-\S+\s+\S+\s+.*?\s(\d+) \d{4}-\d\d-\d\d \d\d:\d\d (.+)$", re.MULTILINE)
+LISTED_FILE = re.compile(r"^-\S+\s+\S+\s+.*?\s(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$", re.MULTILINE)
 
 
 class Listed(NamedTuple):
     location: str
     size: int
+    modified: str
 
 
 class Shell:
@@ -64,7 +65,7 @@ class Shell:
         status, output, complaints = self.attempt("-ls", "-R", *locations)
         if status:
             raise InputError(f"Cannot list {' '.join(locations)}: {complaints}")
-        found = {Listed(location, int(size)) for size, location in LISTED_FILE.findall(output)}
+        found = {Listed(location, int(size), modified) for size, modified, location in LISTED_FILE.findall(output)}
         named = {part for location in locations for part in location.split("/")}
         return sorted(
             each
@@ -106,3 +107,13 @@ def fetched(location: str, shell: Shell | None = None) -> Iterator[Path]:
         copy = Path(folder, posixpath.basename(location.rstrip("/")))
         (shell or on_client()).run("-get", literal(location), Path(folder).as_uri())
         yield copy
+
+
+@contextmanager
+def uploading(location: str, shell: Shell) -> Iterator[Path]:
+    """A local path for one Parquet part, which becomes the folder `location` if the block succeeds."""
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+        yield Path(folder, "part-00000.parquet")
+        Path(folder, "_SUCCESS").touch()
+        shell.run("-mkdir", "-p", posixpath.dirname(location.rstrip("/")) + "/")
+        shell.run("-put", Path(folder).as_uri(), location)

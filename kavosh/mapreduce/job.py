@@ -1,7 +1,9 @@
 """What all our jobs share: they read a spec, move blocks, stay alive, and hand errors on."""
 
 import itertools
+import json
 import os
+import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,11 +21,12 @@ from kavosh import progress
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally
 from kavosh.errors import KavoshError
-from kavosh.mapreduce import blocks
+from kavosh.mapreduce import blocks, hdfs
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.spec import Spec
 from kavosh.mining.plan import Plan
 from kavosh.reading.recipe import Recipe
+from kavosh.servers import Server, kind_of
 
 COUNTERS = "Kavosh"
 FAILURES = "failures"
@@ -57,6 +60,7 @@ class BlockJob(MRJob):
     def configure_args(self) -> None:
         super().configure_args()
         self.add_file_arg("--spec", required=True, help="The spec that `kavosh ... --print-commands` writes.")
+        self.add_file_arg("--passwords", help="The passwords of the spec's servers.")
         for name in self.side_files:
             self.add_file_arg(f"--{name}", help=f"The output of the job that made the {name}.")
 
@@ -82,6 +86,11 @@ class BlockJob(MRJob):
         if self.options.args:
             return self._read_input()
         return iter(self.stdin)
+
+    def server(self, role: str) -> Server:
+        url = self.spec.servers[role]
+        passwords = json.loads(Path(self.options.passwords).read_text()) if self.options.passwords else {}
+        return replace(Server.parse(url, kind_of(url) or ""), password=passwords.get(role)).on_this_host()
 
     def count(self, counter: str, amount: int) -> None:
         self.increment_counter(COUNTERS, counter, int(amount))
@@ -143,9 +152,22 @@ class BlockJob(MRJob):
         return plan_from(self.spec, Path(self.options.dictionary))
 
 
-def read_blocks(path: Path) -> Iterator[Block]:
+def add_to_output(part: Path) -> None:
+    """Move a file to this attempt's own folder, which Hadoop commits only if the attempt wins."""
+    folder = jobconf_from_env("mapreduce.task.output.dir")
+    if "://" not in folder:
+        shutil.move(part, folder)
+        return
+    shell = hdfs.in_task()
+    moving = ("-moveFromLocal", part.as_uri(), f"{folder}/{part.name}")
+    if shell.attempt(*moving)[0]:  # A job with lazy output has not made the folder.
+        shell.run("-mkdir", "-p", folder)
+        shell.run(*moving)
+
+
+def read_blocks(path: Path, parts: str = "part-*") -> Iterator[Block]:
     """The blocks of a job's output: one part, or a folder of them."""
-    for part in sorted(path.glob("part-*")) if path.is_dir() else [path]:
+    for part in sorted(path.glob(parts)) if path.is_dir() else [path]:
         with part.open("rb") as lines:
             yield from blocks.blocks_in(lines)
 
@@ -157,6 +179,8 @@ def with_profile(spec: Spec, path: Path) -> Spec:
 
 def plan_from(spec: Spec, dictionary_path: Path) -> Plan:
     tally = Tally(Catalogue(spec.recipe.ignore_case))
+    for reason, rows in spec.skipped.items():
+        tally.skip(reason, rows)
     for block in read_blocks(dictionary_path):
         tally.add_dictionary(blocks.dictionary_in(block))
     return Plan(

@@ -1,5 +1,6 @@
 """mrjob's inline and local runners, with progress, a prompt Ctrl-C, and the failing task's own error."""
 
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,7 +14,7 @@ from kavosh import machine, progress
 from kavosh.engine import jit
 from kavosh.errors import JobError
 from kavosh.mapreduce.job import COUNTERS
-from kavosh.mapreduce.runner import Runner, Step
+from kavosh.mapreduce.runner import NO_INPUT, Runner, Step
 from kavosh.mapreduce.spec import Spec
 from kavosh.mapreduce.staging import Staged
 from kavosh.parallel import in_threads
@@ -61,32 +62,39 @@ class Simulator(Runner):
     def default_nodes(self, input_bytes: int) -> int:
         return machine.cores() if self.options.runner == "local" else 1
 
-    def prepare(self, spec: Spec, staged: Staged) -> None:
-        self.spec = spec
+    def prepare(self, spec: Spec, staged: Staged, passwords: dict[str, str]) -> None:
+        super().prepare(spec, staged, passwords)
         spec.save(self.folder / "spec.json")
-        self.inputs = staged.local
+        self.inputs, self.outputs = staged.local, self.folder
         if staged.by_manifest:
             self.inputs = [self.folder / "manifest"]
-            staged.write_manifest(self.inputs[0], str(staged.local[0].parent))
+            staged.write_manifest(self.inputs[0], str(self.folder / "input"))
         if not any(jit.cache_folder().glob("advance-*")):
             jit.announce_compiling()
 
-    def run(self, step: Step) -> dict[str, int]:
-        is_local = self.options.runner == "local"
+    def submit(self, step: Step) -> dict[str, int]:
+        is_local, spec_file = self.options.runner == "local", self.folder / "spec.json"
         arguments = [f"--runner={self.options.runner}"]
         if is_local:  # So that tasks run this very Kavosh, installed or not.
             arguments.append(f"--cmdenv=PYTHONPATH={Path(kavosh.__file__).parents[1]}")
-        job = self.make_job(step, str(self.folder / "spec.json"), arguments)
-        inputs = self.inputs if step.reads is None else sorted((self.folder / step.reads).glob("part-*"))
-        settings = self.runner_settings(job, list(map(str, inputs)), str(self.folder / step.writes))
+        inputs = self.inputs
+        if step.reads is not None:
+            inputs = [spec_file] if step.reads == NO_INPUT else sorted((self.outputs / step.reads).glob("part-*"))
+        output = str(self.outputs / step.writes)
+        settings = self.runner_settings(step, str(spec_file), arguments, list(map(str, inputs)), output)
         stage = progress.begin(step.job.title)
         with LocalRunner(stage, **settings) if is_local else InlineMRJobRunner(**settings) as runner:
             runner.run()
-            self.finished.add(step.writes)
             return runner.counters()[0].get(COUNTERS, {})
 
-    def fetch(self, outputs: list[str]) -> Path:
-        return self.folder
+    def fetch(self, outputs: list[str], parts: str = "part-*") -> Path:
+        return self.outputs
 
     def side_file(self, output: str) -> str:
-        return str(self.folder / output / "part-00000")
+        return str(self.outputs / output / "part-00000")
+
+    def keep_outputs(self, folder: Path, token: str) -> None:
+        self.outputs = folder / token
+
+    def discard(self, output: str = "") -> None:
+        shutil.rmtree(self.outputs / output, ignore_errors=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from kavosh import __version__
 from kavosh.errors import JobError
-from kavosh.options import GROUPS_OF, JOBS, Options
+from kavosh.options import GROUPS_OF, JOBS, STORES, Options
 from kavosh.reading.recipe import Recipe
 
 
@@ -24,8 +24,13 @@ class Spec:
     needs_profile: bool
     by_manifest: bool
     nodes: int
+    run: str
     dialects: dict[str, dict[str, Any]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    # URLs without their passwords, which travel in a private file of their own.
+    servers: dict[str, str] = field(default_factory=dict)
+    # Rows that no mapper will see, by reason.
+    skipped: dict[str, int] = field(default_factory=dict)
 
     @property
     def needs_grouping(self) -> bool:
@@ -35,7 +40,7 @@ class Spec:
         return replace(self, recipe=recipe, row_recipe=recipe)
 
     def save(self, path: Path) -> None:
-        options = self.options.given(*(group for group in GROUPS_OF[self.command] if group != JOBS))
+        options = self.options.given(*(group for group in GROUPS_OF[self.command] if group not in (JOBS, STORES)))
         path.write_text(json.dumps(asdict(self) | {"options": options, "kavosh": __version__}, indent=1))
 
     @classmethod

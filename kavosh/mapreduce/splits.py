@@ -95,11 +95,17 @@ def refuse_another_header(piece: Lines) -> None:
 def pieces_of_files(job: BlockJob) -> Iterator[Piece]:
     for line in job.input_lines():
         entry = json.loads(line.rpartition(b"\t")[2])  # Hadoop puts the line's offset first.
+        if "relation" in entry:
+            from kavosh.stores.query import Query
+
+            query = Query(job.server("input"), entry["name"], entry["relation"], entry["snapshot"])
+            yield from query.pieces(job.spec.row_recipe, job.spec.options.thread_count)
+            continue
         location = entry["location"]
         with hdfs.fetched(location, hdfs.in_task()) if "://" in location else nullcontext(Path(location)) as path:
             source = open_entry(job, path, entry["name"])
             if isinstance(source, ParquetFile):
-                source.share = slice(entry["part"], None, entry["parts"])
+                source.part, source.parts = entry["part"], entry["parts"]
             yield from source.pieces(job.spec.row_recipe, job.spec.options.thread_count)
 
 

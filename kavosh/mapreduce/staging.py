@@ -3,6 +3,7 @@
 Plain text is left to Hadoop's own splits. Any other input is listed in a manifest, a line for each mapper.
 """
 
+import hashlib
 import json
 import math
 import posixpath
@@ -16,21 +17,25 @@ import pyarrow as pa
 
 from kavosh import files
 from kavosh.baskets import Baskets
-from kavosh.errors import InputError
+from kavosh.errors import InputError, OptionError
 from kavosh.mapreduce import hdfs
 from kavosh.options import Options
 from kavosh.reading.columnar import Batches, ParquetFile
 from kavosh.reading.dialect import sniff
 from kavosh.reading.inputs import COLUMNAR, EXPORTED, format_of, locations_in, open_file
-from kavosh.reading.reader import Input, open_input, settle
+from kavosh.reading.reader import Input, settle
+from kavosh.reading.recipe import Recipe
 from kavosh.reading.source import Source
 from kavosh.reading.stored import StoredFile
 from kavosh.reading.text import COMPRESSIONS, TextFile, read_head
+from kavosh.servers import Server, kind_of
+from kavosh.stores.inputs import sources_of
 
 # Hadoop decompresses these with no native library.
 SPLIT_SUFFIXES = (".gz", ".bz2")
 # On Hadoop each mapper copies its whole Parquet file, so few share one.
 BYTES_PER_PARQUET_PART, MOST_PARQUET_PARTS = 2**26, 8
+BYTES_PER_BASKET = 40
 
 
 @dataclass
@@ -46,32 +51,66 @@ class Staged:
     entries: list[dict[str, Any]] = field(default_factory=list)
     dialects: dict[str, dict[str, Any]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    servers: dict[str, Server] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    # What changes whenever the input does.
+    stamps: list[str] = field(default_factory=list)
 
-    def add(self, location: str, name: str, size: int) -> None:
+    def add(self, location: str, name: str, size: int, modified: object) -> None:
         is_parquet = issubclass(COLUMNAR.get(format_of(location), object), ParquetFile)
         parts = min(math.ceil(size / BYTES_PER_PARQUET_PART), MOST_PARQUET_PARTS) if is_parquet else 1
         self.entries += [{"location": location, "name": name, "part": part, "parts": parts} for part in range(parts)]
+        self.stamps.append(f"{size} {modified}")
         self.nbytes += size
+
+    def share_out(self, mappers: int, with_keys: bool) -> Recipe:
+        """Divide a PostgreSQL input, and return the recipe that mappers read their rows by."""
+        if "input" not in self.servers:
+            return self.input.row_recipe
+        from kavosh.stores.key_ranges import share_out
+
+        source: Any = self.input.sources[0]
+        shares = share_out(source, self.input.recipe, mappers, with_keys)
+        ((snapshot,),) = source.ask("SELECT pg_export_snapshot()")
+        self.entries = [{"relation": each, "snapshot": snapshot, "name": source.name} for each in shares.relations]
+        self.skipped, self.stamps = shares.skipped, [snapshot]
+        return shares.recipe
 
     def write_manifest(self, path: Path, folder: str) -> None:
         """`folder` is where tasks find the local files."""
         entries = (
-            entry if "://" in entry["location"] else entry | {"location": posixpath.join(folder, entry["location"])}
+            entry | {"location": posixpath.join(folder, entry["location"])} if self.local else entry
             for entry in self.entries
         )
         path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
 
 
-def stage(data: Any, options: Options, folder: Path, shell: hdfs.Shell | None) -> Staged:
+def stage(data: Any, options: Options, folder: Path, shell: hdfs.Shell | None, known: Recipe | None) -> Staged:
     locations = locations_in(data) or []
+    if any(map(kind_of, locations)):
+        return stage_server(settle(sources_of(data, options), options, known), kind_of(locations[0]), options, folder)
     if shell and any("://" in location for location in locations):
         if not all("://" in location for location in locations):
             raise InputError("A job reads either local files or HDFS. Copy the local ones there: hadoop fs -put.")
-        return stage_remote(locations, options, shell)
+        return stage_remote(locations, options, shell, known)
     if isinstance(data, Baskets):
         data.write(stored := folder.with_name("baskets.kavosh"))
-        return replace(stage_local(open_input(stored, options), folder), name=data.name)
-    return stage_local(open_input(data, options), folder)
+        return replace(stage_local(settle(sources_of(stored, options), options), folder), name=data.name)
+    return stage_local(settle(sources_of(data, options), options, known), folder)
+
+
+def stage_server(input: Input, kind: str | None, options: Options, folder: Path) -> Staged:
+    source: Any = input.sources[0]
+    if kind == "postgresql":
+        from kavosh.stores.key_ranges import estimated_bytes
+
+        return Staged(input, input.name, True, estimated_bytes(source), servers={"input": source.server})
+    if options.reducer_store:
+        raise OptionError(f"{input.name} is a reducer store already, so --reducer-store has nothing to publish.")
+    if options.algorithm != "kavosh":  # Only Kavosh's rule nodes read from Redis.
+        return stage_local(input, folder)
+    baskets = sum(batch.baskets for batch in source.listed)
+    return Staged(input, input.name, False, baskets * BYTES_PER_BASKET, servers={"reducer_store": source.store.server})
 
 
 def can_be_split(source: Source) -> bool:
@@ -98,11 +137,18 @@ def stage_local(input: Input, folder: Path) -> Staged:
             link = folder / f"{len(staged.local):05}{ending}"
             link.symlink_to(path.resolve())
             staged.local.append(link)
-            staged.add(link.name, source.name, path.stat().st_size)
+            staged.add(link.name, source.name, path.stat().st_size, stamp_of(path, source))
             staged.names[link.name] = source.name
             if isinstance(source, TextFile):
                 staged.dialects[link.name] = asdict(source.dialect)
     return staged
+
+
+def stamp_of(path: Path, source: Source) -> object:
+    if source.path and not source.copy:
+        return path.stat().st_mtime_ns
+    with path.open("rb") as copy:  # It is new on every run, whatever it holds.
+        return hashlib.file_digest(copy, "sha256").hexdigest()
 
 
 def written_out(source: Source, input: Input, folder: Path) -> Iterator[Path]:
@@ -115,7 +161,7 @@ def written_out(source: Source, input: Input, folder: Path) -> Iterator[Path]:
         yield path
 
 
-def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell) -> Staged:
+def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell, known: Recipe | None) -> Staged:
     listed = [each for each in shell.files(locations) if each.size]
     if len(formats := {format_of(each.location) for each in listed} & (COLUMNAR.keys() | EXPORTED.keys())) and any(
         format_of(each.location) not in formats for each in listed
@@ -127,7 +173,7 @@ def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell) -> S
         filled = (source for source in samples if source.sample.rows)
         if (first := next(filled, None)) is None:
             raise InputError(f"{' '.join(locations)} is empty, so there are no baskets. Check how it was made.")
-        input = settle([first, *filled] if isinstance(first, StoredFile) else [first], options)
+        input = settle([first, *filled] if isinstance(first, StoredFile) else [first], options, known)
     others = f" and {len(listed) - 1:,} more" * (len(listed) > 1)
     is_plain = all(
         Path(each.location).suffix in SPLIT_SUFFIXES or Path(each.location).suffix.lower() not in COMPRESSIONS
@@ -140,7 +186,7 @@ def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell) -> S
         remote=locations,
     )
     for each in listed:
-        staged.add(each.location, each.location, each.size)
+        staged.add(each.location, each.location, each.size, each.modified)
     if isinstance(first, TextFile):
         staged.dialects[""] = asdict(first.dialect)
     return staged

@@ -46,6 +46,16 @@ def keep_unmatched(plan: Plan, found: Found, threads: int) -> Found:
     return pick(found, kept)
 
 
+def keep_unextended(plan: Plan, itemsets: Found) -> Found:
+    """The closed or the maximal sets among all the frequent ones, if either was asked for."""
+    if plan.options.kind not in ("closed", "maximal"):
+        return itemsets
+    kept = np.ones(len(itemsets.families), np.bool_)
+    left_out = np.zeros(int(itemsets.families["required"].max(initial=0)), np.bool_)
+    interruptibly(lambda: trie.unmark_extended(trie.build(itemsets), plan.options.kind == "maximal", left_out, kept))
+    return pick(itemsets, kept)
+
+
 def row_filter(plan: Plan, consequents: Consequents) -> Callable[[Found], Flags]:
     """A function that says which families pass the filters that look at one row at a time."""
     options, is_significant = plan.options, significance_test(plan)

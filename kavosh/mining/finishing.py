@@ -56,9 +56,11 @@ def finish(plan: Plan, harvest: Harvest, holds_rows: bool = True) -> Finished:
     if plan.splits_itemsets:
         longer, consequents = split_into_rules(plan, harvest.itemsets, harvest.itemset_floor, Guard(plan))
         batches = [*batches, longer]
+    elif plan.is_from_itemsets:
+        batches = [filters.keep_unextended(plan, join(harvest.itemsets))]
     if plan.compares_subsets:
         batches = [filters.keep_unmatched(plan, join(batches), threads)]
-    if plan.compares_subsets or plan.splits_itemsets:
+    if plan.compares_subsets or plan.splits_itemsets or plan.is_from_itemsets:
         passes = filters.row_filter(plan, consequents)
         batches = [pick(found, passes(found)) for found in batches]
 

@@ -1,4 +1,5 @@
-"""Rules whose consequents hold several items. They need counts from every node, so they are made last."""
+"""Rules made from counted itemsets: those with longer consequents, which need counts from every node, and all
+those of the other algorithms."""
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def split_into_rules(plan: Plan, batches: list[Found], floor: int, guard: Guard)
     sides = splitting.Sides(
         may_condition=np.tile(plan.may_condition, 2),
         may_follow=np.pad(plan.may_follow, (0, len(plan.counts))),
-        least=2,
+        least=1 if plan.is_from_itemsets else 2,
         most=plan.options.max_consequent,
         numerator=int(numerator[0]),
         denominator=int(denominator[0]),

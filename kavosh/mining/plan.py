@@ -56,8 +56,13 @@ class Plan:
         return bool(self.options.prune) or self.options.kind == "generators"
 
     @property
+    def is_from_itemsets(self) -> bool:
+        """Other algorithms find frequent itemsets, and leave all else to the finishing step."""
+        return self.options.algorithm != "kavosh"
+
+    @property
     def splits_itemsets(self) -> bool:
-        return self.options.max_consequent > 1
+        return self.options.max_consequent > 1 or (self.for_rules and self.is_from_itemsets)
 
     @property
     def is_top(self) -> bool:
@@ -71,7 +76,7 @@ class Plan:
     def pinned(self) -> int:
         """How many included items the search starts from. Where results that lack them are needed too, they
         are filtered for afterwards instead."""
-        is_filter = self.options.kind == "generators" or self.splits_itemsets
+        is_filter = self.options.kind == "generators" or self.splits_itemsets or self.is_from_itemsets
         return 0 if is_filter else int(self.roles.included.sum())
 
     @cached_property
@@ -194,6 +199,9 @@ class Plan:
 
     def convert(self, baskets: Rows, ranks: Ids) -> Rows:
         """The Mapper layer. `ranks` gives the rank of each code in `baskets`."""
+        return engine.collapse(self.rule_keys(baskets, ranks))
+
+    def rule_keys(self, baskets: Rows, ranks: Ids) -> Rows:
         items = len(self.ranking.counts)
         rows = keys.rule_keys(baskets, ranks, items)
         if self.pinned > 1:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Harvest:
     itemset_floor: int = 1
     steps: int = 0
     counters: dict[str, int] = field(default_factory=dict)  # What a job's tasks counted.
+    passes: list[dict[str, Any]] = field(default_factory=list)  # A multipass algorithm's report.
+    notes: list[str] = field(default_factory=list)  # For the summary.
 
     def add(self, other: "Harvest") -> None:
         self.batches += other.batches

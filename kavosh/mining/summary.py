@@ -1,10 +1,12 @@
 """Say what was read, which thresholds and limits were in force, and what to try if nothing was found."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.mining.plan import Plan
+from kavosh.mining.rule_node import Harvest
 from kavosh.options import ITEMSETS, MINING, RULES, spelled
 from kavosh.phrases import counted, listed, sized
 from kavosh.reading.recipe import Recipe
@@ -13,7 +15,7 @@ from kavosh.reading.recipe import Recipe
 def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[str]:
     items = int((dictionary.counts > 0).sum())
     lines = [f"Read {name}: {recipe}.", f"{counted(dictionary.baskets, 'basket')}, {counted(items, 'item')}."]
-    lines += [f"Skipped {counted(rows, 'row')} with {reason}." for reason, rows in dictionary.skipped.items()]
+    lines += describe_skipped(dictionary.skipped)
     if twins := dictionary.twins():
         examples = listed([" / ".join(names) for names in twins], 3)
         by_case = any(len(set(map(str.casefold, names))) < len(names) for names in twins)
@@ -22,7 +24,11 @@ def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[st
     return lines
 
 
-def parameters_of(plan: Plan, input_name: str, rows: int, counters: dict[str, int]) -> dict[str, Any]:
+def describe_skipped(skipped: Mapping[str, int]) -> list[str]:
+    return [f"Skipped {counted(rows, 'row')} with {reason}." for reason, rows in skipped.items() if rows]
+
+
+def parameters_of(plan: Plan, input_name: str, rows: int, harvest: Harvest) -> dict[str, Any]:
     """What a result remembers of its run."""
     options = plan.options
     given = options.given(MINING, ITEMSETS, RULES)
@@ -37,8 +43,7 @@ def parameters_of(plan: Plan, input_name: str, rows: int, counters: dict[str, in
         in_force["by"] = plan.by
     in_force |= {"max_results": options.max_results, "memory": sized(options.memory_budget).replace(" ", "")}
     summary.append(f"In force: {shlex.join(as_arguments(in_force))}.")
-    if counters:
-        summary += describe_job(counters)
+    summary += (describe_job(harvest.counters) if harvest.counters else []) + harvest.notes
     if not rows:
         summary.append(hint(plan))
     return {
@@ -48,7 +53,8 @@ def parameters_of(plan: Plan, input_name: str, rows: int, counters: dict[str, in
         "min_count": plan.min_count,
         "options": given,
         "recipe": plan.recipe.to_json(),
-        "counters": counters,
+        "counters": harvest.counters,
+        "passes": harvest.passes,
         "summary": summary,
     }
 

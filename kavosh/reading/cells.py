@@ -28,6 +28,10 @@ def text_of(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def name_of(item: Any) -> str:
+    return tidy(text_of(item))
+
+
 def is_list(type: pa.DataType) -> bool:
     return hasattr(type, "value_field")
 

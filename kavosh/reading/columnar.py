@@ -82,7 +82,7 @@ class ColumnarFile(Batches):
 
 
 class ParquetFile(ColumnarFile):
-    share = slice(None)  # The row groups to read. Mappers divide them.
+    part, parts = 0, 1  # Mappers divide the row groups.
 
     def batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
         import pyarrow.parquet as pq
@@ -91,14 +91,13 @@ class ParquetFile(ColumnarFile):
             schema = pq.ParquetFile(self.path).schema
             wanted, as_codes = None, None
             if recipe and recipe.item is not None:
-                named = [name for name in (recipe.item, *recipe.basket, recipe.weight) if name is not None]
-                wanted = find_columns(named, schema.to_arrow_schema().names, self.name)
+                wanted = find_columns(recipe.named_columns, schema.to_arrow_schema().names, self.name)
                 # Items are mostly stored as codes already, and need not become strings on the way.
                 as_codes = [leaf.path for leaf in schema if re.match(rf"{re.escape(wanted[0])}(\.|$)", leaf.path)]
             with pq.ParquetFile(self.path, read_dictionary=as_codes, page_checksum_verification=True) as file:
                 size = rows_per_piece(len(wanted or schema)) if recipe else SAMPLE_ROWS
                 # A batch that spanned row groups would span their dictionaries too.
-                for group in range(file.num_row_groups)[self.share]:
+                for group in range(*(file.num_row_groups * end // self.parts for end in (self.part, self.part + 1))):
                     yield from file.iter_batches(size, [group], wanted and list(dict.fromkeys(wanted)))
 
 

@@ -203,9 +203,12 @@ def complete_baskets(recipe: Recipe, source: Source) -> Recipe:
         return replace(recipe, item_separator=separator_in(cells) or seen)
     if sample.has_header and sample.rows:
         ids = [name for name in columns if clues.is_key_name(name) or is_unnamed(name)]
-        if all(row[0] == str(clues.filled(row) - 1) for row in sample.rows):
-            ids.append(sample.columns[0])  # It counts the items.
-        return replace(recipe, ignored=tuple(dict.fromkeys([*recipe.ignored, *ids])))
+        counts_items = all(row[0] == str(clues.filled(row) - 1) for row in sample.rows)
+        basket = recipe.basket or tuple(ids[:1])
+        ignored = [*recipe.ignored, *ids, *sample.columns[:1] * counts_items]
+        return replace(
+            recipe, basket=basket, ignored=tuple(name for name in dict.fromkeys(ignored) if name not in basket)
+        )
     return recipe
 
 

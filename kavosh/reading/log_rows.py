@@ -34,7 +34,7 @@ def read_entries(piece: Piece, recipe: Recipe, tally: Tally) -> Bucketed:
     items = cells.item_codes(item, tally.catalogue)
     weights = cells.weights_of(others[-1], grouping.hashes_of(keys) != 0, piece.place) if weight else None
     entries, keyless = grouping.bucket(keys, items, weights)
-    tally.skip(f"no {' or '.join(recipe.basket)}", int(np.count_nonzero(items[keyless] != NO_ID)))
+    tally.skip(recipe.keyless, int(np.count_nonzero(items[keyless] != NO_ID)))
     return entries
 
 
@@ -76,12 +76,26 @@ class Log:
 
 
 def group_entries(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    return _grouped(entries, recipe, catalogue)[0]
+
+
+def group_with_keys(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, pa.Array]:
+    """For a recipe without weights."""
+    import pyarrow.compute as pc
+
+    rows, firsts = _grouped(entries, recipe, catalogue)
+    offsets, text = grouping.keys_at(entries, firsts)
+    keys = pa.StringArray.from_buffers(rows.size, pa.py_buffer(offsets), pa.py_buffer(text))
+    return rows, pc.replace_substring(keys, KEY_JOINT, ", ") if len(recipe.basket) > 1 else keys
+
+
+def _grouped(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, np.ndarray]:
     try:
-        rows, _ = grouping.group(entries, recipe.weight is not None)
+        rows, firsts = grouping.group(entries, recipe.weight is not None)
     except grouping.ConflictingWeights as conflict:
         key = conflict.args[0].decode().replace(KEY_JOINT, ", ")
         raise InputError(
             f"The rows of basket {key!r} differ in {recipe.weight!r}. A weight counts whole baskets, so it must "
             "be the same on all their rows. If the column is a quantity, drop --weight."
         ) from None
-    return without_repeats(rows, catalogue)
+    return without_repeats(rows, catalogue), firsts

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from kavosh import progress
 from kavosh.conversion.catalogue import Catalogue
@@ -14,13 +13,13 @@ from kavosh.options import READING, Options
 from kavosh.parallel import in_threads
 from kavosh.phrases import counted, listed
 from kavosh.reading.basket_rows import read_baskets
-from kavosh.reading.inputs import expand, open_sources
-from kavosh.reading.layout import choose_recipe
+from kavosh.reading.inputs import expand
+from kavosh.reading.layout import choose_recipe, columns_named
 from kavosh.reading.log_rows import Log, group_entries, read_entries
 from kavosh.reading.onehot_rows import read_onehot
 from kavosh.reading.recipe import Recipe, fold
 from kavosh.reading.source import Piece, Source
-from kavosh.reading.stored import StoredFile, recipe_for_reading
+from kavosh.reading.stored import Stored, StoredFile, recipe_for_reading
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Input:
     @property
     def row_recipe(self) -> Recipe:
         """How the rows are read. Stored rows have had their recipe applied already."""
-        return recipe_for_reading(self.recipe) if isinstance(self.sources[0], StoredFile) else self.recipe
+        return recipe_for_reading(self.recipe) if isinstance(self.sources[0], Stored) else self.recipe
 
     @property
     def name(self) -> str:
@@ -50,22 +49,37 @@ class Input:
                 stage.done += piece.nbytes
 
 
-def open_input(data: Any, options: Options) -> Input:
-    return settle(open_sources(data, options), options)
-
-
-def settle(sources: list[Source], options: Options) -> Input:
-    if stored := [source for source in sources if isinstance(source, StoredFile)]:
+def settle(sources: list[Source], options: Options, known: Recipe | None = None) -> Input:
+    """`known` is the recipe of some rules, to be used if the sources fit it."""
+    if stored := [source for source in sources if isinstance(source, Stored)]:
         return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
+    if known and (fitted := fitted_to(sources[0], known, options)):
+        return Input(sources, fitted, is_open=False)
     if options.like is not None:
         return Input(sources, StoredFile(expand(options.like)[0], options.like).recipe, is_open=False)
     recipe = choose_recipe(sources[0], options)
     for other in sources[1:]:
         check_alike(other, sources[0], recipe, options)
+    if known and known.ignore_case:
+        recipe = replace(recipe, ignore_case=True)
     return Input(sources, recipe, is_open=recipe.layout == "table")
 
 
-def recipe_of_stored(stored: list[StoredFile], sources: int, options: Options) -> Recipe:
+def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
+    """New rows need no weight, and a table may lack columns, such as the one that its rules predict."""
+    if options.layout not in (None, known.layout) or options.item is not None:
+        return None
+    present, given = set(map(fold, source.sample.columns)), columns_named(options.basket, source)
+    kept = [name for name in (*known.ignored, *options.ignore, known.weight) if name and fold(name) in present]
+    recipe = replace(known, basket=given or known.basket, ignored=tuple(kept), weight=None)
+    if known.layout == "table":
+        ids = [name for name in known.basket or known.left_out[:1] if fold(name) in present]
+        attributes = tuple(each for each in known.attributes if fold(each.name) in present)
+        return replace(recipe, basket=given or tuple(ids), attributes=attributes) if attributes else None
+    return recipe if known.item is not None and set(map(fold, recipe.named_columns)) <= present else None
+
+
+def recipe_of_stored(stored: list[Stored], sources: int, options: Options) -> Recipe:
     first = stored[0]
     if len(stored) < sources:
         raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
@@ -92,7 +106,11 @@ def check_alike(other: Source, first: Source, recipe: Recipe, options: Options) 
             raise InputError(f"{first.name} and {other.name} differ in their columns: {listed(sorted(differing))}.")
     elif recipe.layout == "baskets" and recipe.item is None:
         own = choose_recipe(other, options)
-        if (own.layout, own.item, len(own.ignored)) != (recipe.layout, None, len(recipe.ignored)):
+        if (own.layout, own.item, len(own.basket + own.ignored)) != (
+            recipe.layout,
+            None,
+            len(recipe.basket + recipe.ignored),
+        ):
             raise InputError(f"{first.name} ({recipe}) and {other.name} ({own}) differ. Mine them apart.")
 
 

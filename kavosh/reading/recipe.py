@@ -34,6 +34,15 @@ class Recipe:
     attributes: tuple[Attribute, ...] = ()
     left_out: tuple[str, ...] = ()
 
+    @property
+    def named_columns(self) -> list[str]:
+        return [name for name in (self.item, *self.basket, self.weight) if name is not None]
+
+    @property
+    def keyless(self) -> str:
+        """Why a row of a log is skipped."""
+        return f"no {' or '.join(self.basket)}"
+
     def item_columns(self, columns: Iterable[str]) -> list[str]:
         """The columns that have no other role."""
         others = {fold(name) for name in (*self.basket, *self.ignored, self.weight) if name is not None}

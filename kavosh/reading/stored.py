@@ -15,7 +15,7 @@ from kavosh.engine.rows import Rows
 from kavosh.errors import InputError
 from kavosh.reading.columnar import ParquetFile, reading
 from kavosh.reading.recipe import Recipe
-from kavosh.reading.source import Sample
+from kavosh.reading.source import Sample, Source
 
 VERSION = 1
 METADATA_KEY = b"kavosh"
@@ -34,7 +34,14 @@ def read_metadata(path: Path, name: str) -> dict[str, Any]:
     return json.loads(noted)
 
 
-class StoredFile(ParquetFile):
+class Stored(Source):
+    """Baskets that a recipe has been applied to already."""
+
+    recipe: Recipe
+    sample = Sample(["items", "weight"], [["", ""]], list_columns=["items"], layout="baskets")
+
+
+class StoredFile(Stored, ParquetFile):
     def __init__(self, path: Path, name: str) -> None:
         super().__init__(path, name)
         self.metadata = read_metadata(path, name)
@@ -43,26 +50,27 @@ class StoredFile(ParquetFile):
         if self.metadata["version"] > VERSION:
             raise InputError(f"{name} has format version {self.metadata['version']}. Upgrade Kavosh to read it.")
         self.recipe = Recipe.from_json(self.metadata["recipe"])
-        self.sample = Sample(["items", "weight"], [["", ""]], list_columns=["items"], layout="baskets")
 
 
 def recipe_for_reading(recipe: Recipe) -> Recipe:
     return replace(STORED_ROWS, ignore_case=recipe.ignore_case)
 
 
+def table_of(rows: Rows, names: pa.Array) -> pa.Table:
+    items = pa.DictionaryArray.from_arrays(arrays.to_arrow(rows.items.view(np.int32)), names)
+    if not pa.types.is_string(names.type):
+        items = items.dictionary_decode()
+    lists = pa.ListArray.from_arrays(arrays.to_arrow(rows.offsets.astype(np.int32)), items)
+    return pa.Table.from_arrays([lists, arrays.to_arrow(rows.weights)], ["items", "weight"])
+
+
+def empty_baskets(count: int) -> Rows:
+    return Rows(np.zeros(2, np.int64), np.empty(0, np.uint32), np.array([count]))
+
+
 def write_stored(path: Path, parts: Iterable[Rows], names: pa.Array, dictionary: Dictionary, recipe: Recipe) -> None:
     """`parts` hold no empty rows, and number their items as `names` does."""
     import pyarrow.parquet as pq
-
-    def table(rows: Rows) -> pa.Table:
-        items = pa.DictionaryArray.from_arrays(arrays.to_arrow(rows.items.view(np.int32)), names)
-        if not pa.types.is_string(names.type):
-            items = items.dictionary_decode()
-        lists = pa.ListArray.from_arrays(arrays.to_arrow(rows.offsets.astype(np.int32)), items)
-        return pa.Table.from_arrays([lists, arrays.to_arrow(rows.weights)], ["items", "weight"])
-
-    def empty_baskets(count: int) -> Rows:
-        return Rows(np.zeros(2, np.int64), np.empty(0, np.uint32), np.array([count]))
 
     metadata = {
         "format": "baskets",
@@ -72,10 +80,10 @@ def write_stored(path: Path, parts: Iterable[Rows], names: pa.Array, dictionary:
     }
     with files.writing(path) as scratch:
         settings = {"compression": "zstd", "store_schema": False, "write_page_checksum": True}
-        with pq.ParquetWriter(scratch, table(empty_baskets(0)).schema, **settings) as writer:
+        with pq.ParquetWriter(scratch, table_of(empty_baskets(0), names).schema, **settings) as writer:
             written = 0
             for rows in parts:
-                writer.write_table(table(rows))
+                writer.write_table(table_of(rows, names))
                 written += int(rows.weights.sum())
-            writer.write_table(table(empty_baskets(dictionary.baskets - written)))
+            writer.write_table(table_of(empty_baskets(dictionary.baskets - written), names))
             writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata)})

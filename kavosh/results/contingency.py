@@ -46,9 +46,9 @@ class Contingency:
         return measures.BY_NAME[name].compute(self)
 
     def scores(self, name: str) -> Floats:
-        """Numbers that compare exactly as the measure does, ties included."""
+        """Numbers that compare exactly as the measure does, ties included, if it is a ratio of counts."""
         scores = self.excess if name == "leverage" else self.measure(name)
-        if self.total < EXACT_AS_FLOATS[name]:
+        if name not in EXACT_AS_FLOATS or self.total < EXACT_AS_FLOATS[name]:
             return scores
         order = np.argsort(scores)
         rising = scores[order]

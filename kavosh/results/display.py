@@ -9,7 +9,14 @@ import pyarrow as pa
 from kavosh.phrases import printable
 from kavosh.results import tables
 
-LEFT_OUT = {"antecedent_absent", "consequent_absent", "conviction", "antecedent_count", "consequent_count"}
+LEFT_OUT = {
+    "because_absent",
+    "antecedent_absent",
+    "consequent_absent",
+    "conviction",
+    "antecedent_count",
+    "consequent_count",
+}
 SHARES = {"support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
 
 
@@ -26,7 +33,9 @@ def cell(row: dict[str, Any], column: str) -> str:
     if column == "consequent" and row.get("consequent_absent"):
         return side([], value)
     if isinstance(value, list):
-        return side(value, row.get("antecedent_absent", []) if column == "antecedent" else [])
+        return side(value, row.get(f"{column}_absent", []) if column != "consequent" else [])
+    if not isinstance(value, int | float) or column in ("item", "basket"):
+        return printable(str(value))
     if column in SHARES:
         return f"{value:.2%}" if value >= 0.0001 else f"{100 * value:.2g}%"
     if isinstance(value, int):

@@ -13,13 +13,13 @@ from kavosh import arrays, measures
 from kavosh.engine.families import Masks
 from kavosh.errors import InputError
 from kavosh.results import tables, text_formats
-from kavosh.results.result import RESULT_TYPES, Itemsets, Rules
+from kavosh.results.result import RESULT_TYPES, Result
 from kavosh.results.writers import METADATA_KEY, VERSION
 
 TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines}
 
 
-def load_result(path: Path, name: str) -> Itemsets | Rules:
+def load_result(path: Path, name: str) -> Result:
     if not path.exists():
         raise InputError(f"There is no file {name}. Check the path.")
     try:
@@ -52,8 +52,9 @@ def read_parquet(path: Path, name: str) -> tuple[pa.Table, dict[str, Any]]:
 
 def parameters_of_text(table: pa.Table, name: str) -> dict[str, Any]:
     """Text formats hold only rows, but those tell the number of baskets."""
-    baskets = round(table["count"][0].as_py() / table["support"][0].as_py()) if len(table) else 0
-    format = "itemsets" if "items" in table.column_names else "rules"
+    format = {"items": "itemsets", "basket": "recommendations"}.get(table.column_names[0], "rules")
+    has_support = len(table) and format != "recommendations"
+    baskets = round(table["count"][0].as_py() / table["support"][0].as_py()) if has_support else 0
     return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."]}
 
 

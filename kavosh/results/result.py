@@ -1,8 +1,8 @@
-"""Itemsets and rules, as users get them."""
+"""Itemsets, rules and offers, as users get them."""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
@@ -12,8 +12,9 @@ from kavosh import machine
 from kavosh.errors import missing_extra
 from kavosh.phrases import counted, printable
 from kavosh.results import display, ordering, tables, writers
+from kavosh.results.offer_index import OfferIndex, Offering, offers_wanted
 
-ROWS_SHOWN = 20
+ROWS_SHOWN, INDEXES_KEPT = 20, 4
 
 
 class Result:
@@ -25,6 +26,7 @@ class Result:
     def __init__(self, table: pa.Table, parameters: dict[str, Any], threads: int | None = None) -> None:
         self._table, self.parameters = table, parameters
         self._threads = threads or machine.cores()
+        self._indexes: dict[Offering, OfferIndex] = {}
 
     def __len__(self) -> int:
         return len(self._table)
@@ -61,17 +63,18 @@ class Result:
         return ordering.best_first(self._table, self.by, self.parameters["baskets"], self._threads, limit)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write .parquet, .csv, .jsonl or .xlsx. The file appears whole or not at all."""
+        """Write .parquet, .csv, .jsonl, .xlsx or an .html report. The file appears whole or not at all."""
         writers.write(self._writable(), Path(path).expanduser())
 
     def write_csv(self, stream: IO[bytes]) -> None:
         writers.write_csv(self._writable(), stream)
 
     def _writable(self) -> writers.Writable:
-        return writers.Writable(self._table, self.best_first, self.parameters, self._threads)
+        return writers.Writable(self._table, self.best_first, self.parameters, self._threads, self.by)
 
     def _total(self) -> str:
-        shown = f"; the best {ROWS_SHOWN} by {self.by} are shown" if len(self) > ROWS_SHOWN else ""
+        which = f"best {ROWS_SHOWN} by {self.by}" if self.by else f"first {ROWS_SHOWN}"
+        shown = f"; the {which} are shown" if len(self) > ROWS_SHOWN else ""
         return f"{counted(len(self), self.noun)}{shown}."
 
     def as_text(self) -> str:
@@ -92,8 +95,40 @@ class Itemsets(Result):
     noun, default_by = "itemset", "count"
 
 
+class Recommendations(Result):
+    """Offers, basket by basket and best first within each."""
+
+    noun, default_by = "offer", ""
+
+    def best_first(self, limit: int | None = None) -> Iterator[pa.Table]:
+        table = self._table[:limit]
+        return (
+            table[first : first + ordering.ROWS_PER_BATCH]
+            for first in range(0, len(table) or 1, ordering.ROWS_PER_BATCH)
+        )
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (row for batch in self.best_first() for row in tables.decoded(batch).to_pylist())
+
+    @property
+    def items(self) -> list[Any]:
+        return self._table["item"].to_pylist()
+
+
 class Rules(Result):
     noun, default_by = "rule", "leverage"
 
+    def recommend(self, cart: Iterable[Any], n: int = 3, **options: Any) -> Recommendations:
+        """The best `n` items that the cart lacks, each with its rule. `by` and `exclude` are `kavosh recommend`'s."""
+        table = self.offer_index(Offering.parse(**options)).for_cart(cart, offers_wanted(n))
+        return Recommendations(table, {"format": "recommendations", "baskets": 1, "options": {}, "summary": []}, 1)
 
-RESULT_TYPES: dict[str, type[Itemsets | Rules]] = {"itemsets": Itemsets, "rules": Rules}
+    def offer_index(self, offering: Offering) -> OfferIndex:
+        """The last few are kept, since making one costs far more than using it."""
+        if (index := self._indexes.get(offering)) is None:
+            index = OfferIndex(self._table, self.parameters, offering, self._threads)
+            self._indexes = dict([*self._indexes.items(), (offering, index)][-INDEXES_KEPT:])
+        return index
+
+
+RESULT_TYPES: dict[str, type[Result]] = {"itemsets": Itemsets, "rules": Rules, "recommendations": Recommendations}

@@ -13,6 +13,7 @@ from kavosh import arrays
 from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
+TEXT_COLUMNS = ("basket", "item")
 NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
 ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
 
@@ -57,6 +58,27 @@ def number_text(column: pa.Array) -> pa.Array:
     return arrays.take(arrays.to_arrow(values[is_new]).cast(pa.string()), np.cumsum(is_new) - 1)
 
 
+def is_number(column: pa.Array) -> bool:
+    return pa.types.is_boolean(column.type) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def as_csv_text(column: pa.Array) -> pa.Array:
+    """What a spreadsheet would run as a formula gets an apostrophe first, and so does an apostrophe."""
+    texts = column.cast(pa.string())
+    is_live = pc.and_not(
+        pc.match_substring_regex(texts, "^[=+\\-@\t\r']"), pc.match_substring_regex(texts, r"^[+-][\d.]+$")
+    )
+    texts = pc.if_else(is_live, joined("'", texts), texts) if pc.any(is_live).as_py() else texts
+    return joined('"', pc.replace_substring(texts, '"', '""'), '"')
+
+
+def as_json_text(column: pa.Array) -> pa.Array:
+    texts = column.cast(pa.string())
+    if pc.any(pc.match_substring_regex(texts, r'[\x00-\x1f"\\]')).as_py():
+        return arrays.texts([in_json(text) for text in texts.to_pylist()])
+    return joined('"', texts, '"')
+
+
 def bytes_of(lines: pa.Array) -> pa.Buffer:
     _, offsets, text = lines.buffers()
     return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
@@ -72,8 +94,10 @@ class Csv:
     def lines(self, table: pa.Table) -> pa.Buffer:
         parts: list[str | pa.Array] = []
         for column in map(arrays.whole, table.columns):
-            is_list = pa.types.is_list(column.type)
-            parts += ['"{', list_text(column, self.names), '}"', ","] if is_list else [number_text(column), ","]
+            if pa.types.is_list(column.type):
+                parts += ['"{', list_text(column, self.names), '}"', ","]
+            else:
+                parts += [number_text(column) if is_number(column) else as_csv_text(column), ","]
         return bytes_of(joined(*parts[:-1], "\n"))
 
 
@@ -94,16 +118,20 @@ class JsonLines:
             elif pa.types.is_floating(column.type):
                 parts.append(pc.if_else(pc.is_inf(column), arrays.text("null"), number_text(column)))
             else:
-                parts.append(number_text(column))
+                parts.append(number_text(column) if is_number(column) else as_json_text(column))
         return bytes_of(joined(*parts, "}\n"))
 
 
 def read_csv(path: Path) -> pa.Table:
     from pyarrow import csv
 
-    table = csv.read_csv(path)
+    table = csv.read_csv(
+        path, convert_options=csv.ConvertOptions(column_types=dict.fromkeys(TEXT_COLUMNS, pa.string()))
+    )
     for place, name in enumerate(table.column_names):
-        if name in ("items", "antecedent", "antecedent_absent", "consequent"):
+        if name in TEXT_COLUMNS:
+            table = table.set_column(place, name, pc.replace_substring_regex(table[name], "^'", ""))
+        elif name in ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent"):
             lists = pa.array([from_cell(cell) for cell in table[name].to_pylist()], pa.list_(pa.string()))
             table = table.set_column(place, name, lists)
     return table

@@ -1,5 +1,6 @@
 """Write a result in the format that its file's extension names."""
 
+import importlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -18,10 +19,13 @@ SHEET_ROWS, CELL_CHARACTERS = 2**20 - 1, 2**15 - 1
 
 
 class Writable(NamedTuple):
+    """For rows that are still to come, `table` is empty and only shows their form."""
+
     table: pa.Table
-    in_order: Callable[[], Iterator[pa.Table]]
+    in_order: Callable[..., Iterator[pa.Table]]
     parameters: dict[str, Any]
     threads: int
+    by: str = ""
 
 
 def check_destination(path: Path) -> None:
@@ -31,6 +35,8 @@ def check_destination(path: Path) -> None:
     files.check_writable(path)
     if path.suffix.lower() == ".xlsx":
         import_xlsxwriter()
+    if path.suffix.lower() == ".html":
+        importlib.import_module("kavosh.results.report")
 
 
 def write(result: Writable, path: Path) -> None:
@@ -40,7 +46,7 @@ def write(result: Writable, path: Path) -> None:
 
 
 def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    stage = progress.begin("Writing", rows)
+    stage = progress.begin("Writing", rows or None)
     for batch in batches:
         yield batch
         stage.done += len(batch)
@@ -48,7 +54,8 @@ def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
 
 def write_parquet(result: Writable, file: IO[bytes]) -> None:
     table = result.table
-    write_parquet_batches(with_progress(table.to_batches(2**19), len(table)), table.schema, result.parameters, file)
+    batches = table.to_batches(2**19) if len(table) else result.in_order()
+    write_parquet_batches(with_progress(batches, len(table)), table.schema, result.parameters, file)
 
 
 def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters: dict[str, Any], file: Any) -> None:
@@ -75,9 +82,18 @@ def write_json_lines(result: Writable, file: IO[bytes]) -> None:
 
 def write_lines(format: Any, result: Writable, file: IO[bytes]) -> None:
     file.write(format.header)
-    if len(result.table):
-        for lines in in_threads(format.lines, with_progress(result.in_order(), len(result.table)), result.threads):
-            file.write(lines)
+    batches = with_progress(filter(len, result.in_order()), len(result.table))
+    for lines in in_threads(format.lines, batches, result.threads):
+        file.write(lines)
+
+
+def write_report(result: Writable, file: IO[bytes]) -> None:
+    from kavosh.results import report
+
+    if result.parameters["format"] == "recommendations":
+        raise OptionError("A report is of rules or itemsets. Write offers as .xlsx, .csv, .jsonl or .parquet.")
+    best = pa.concat_tables(result.in_order(report.ROWS_SHOWN))
+    file.write(report.page(best, len(result.table), result.parameters, result.by).encode())
 
 
 def import_xlsxwriter() -> Any:
@@ -88,32 +104,40 @@ def import_xlsxwriter() -> Any:
     return xlsxwriter
 
 
+def check_fits_sheet(rows: int) -> None:
+    if rows > SHEET_ROWS:
+        raise OutputError(
+            f"The result has more than the {SHEET_ROWS:,} rows that a sheet holds. Write .parquet or .csv."
+        )
+
+
 def write_workbook(result: Writable, file: IO[bytes]) -> None:
     from kavosh.results.text_formats import in_cell
 
     table = result.table
-    if len(table) > SHEET_ROWS:
-        raise OutputError(
-            f"A sheet holds {SHEET_ROWS:,} rows, and the result has {len(table):,}. "
-            "Write .parquet or .csv, or ask for fewer with --top."
-        )
+    check_fits_sheet(len(table))
     with import_xlsxwriter().Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet(result.parameters["format"])
         sheet.set_column(0, table.num_columns - 1, 16)
-        sheet.set_column(0, len(tables.list_columns(table)) - 1, 40)
+        for name in tables.list_columns(table):
+            sheet.set_column(place := table.column_names.index(name), place, 40)
         sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
         batches = with_progress(result.in_order(), len(table))
         rows = (row for batch in batches for row in zip(*tables.decoded(batch).to_pydict().values(), strict=True))
+        number = 0
         for number, row in enumerate(rows, 1):
+            check_fits_sheet(number)
             for column, value in enumerate(row):
                 if isinstance(value, list):
                     if len(cell := ", ".join(map(in_cell, value))) > CELL_CHARACTERS:
                         raise OutputError(f"Row {number:,} is too long for a cell. Write .parquet or .csv.")
                     sheet.write_string(number, column, cell)
+                elif isinstance(value, int | float) and value != float("inf"):
+                    sheet.write(number, column, value)
                 else:
-                    sheet.write(number, column, "inf" if value == float("inf") else value)
+                    sheet.write_string(number, column, str(value))
+        sheet.autofilter(0, 0, number, table.num_columns - 1)
         about = book.add_worksheet("about")
         for number, line in enumerate([*result.parameters["summary"], f"Kavosh result format {VERSION}."]):
             about.write_string(number, 0, line)
@@ -124,4 +148,5 @@ WRITERS: dict[str, Callable[[Writable, IO[bytes]], None]] = {
     ".csv": write_csv,
     ".jsonl": write_json_lines,
     ".xlsx": write_workbook,
+    ".html": write_report,
 }

@@ -1,0 +1,21 @@
+"""FPC, Fixed Passes Combined-counting (Lin, Lee and Hsueh, 2012): after level 2, several levels in each job.
+
+The later levels of a job are generated from candidates, so fewer jobs count more itemsets that are not frequent.
+"""
+
+from apriori_mr.passes import Multipass, Passes
+from apriori_mr.spc import CountCandidates
+
+LEVELS_PER_JOB = 3
+
+
+def fpc(passes: Passes) -> None:
+    while len(candidates := passes.candidates_from(passes.last.itemsets)):
+        wanted = 1 if passes.last.length == 1 else passes.options.levels_per_job or LEVELS_PER_JOB
+        levels = [candidates]
+        while len(levels) < wanted and len(candidates := passes.candidates_from(candidates)):
+            levels.append(candidates)
+        passes.count(CountCandidates, levels)
+
+
+ALGORITHM = Multipass(fpc, takes=("levels_per_job",))

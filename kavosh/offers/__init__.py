@@ -1,0 +1,1 @@
+"""From rules to decisions: an offer for every basket, and a backtest of those offers."""

@@ -1,0 +1,113 @@
+"""Read baskets with their ids, and find the best offers for each, a block at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kavosh import arrays
+from kavosh.conversion.catalogue import Catalogue, Translation
+from kavosh.conversion.dictionary import Tally
+from kavosh.engine.rows import Rows
+from kavosh.engine.types import Ids
+from kavosh.errors import InputError, OptionError
+from kavosh.options import Options
+from kavosh.parallel import in_threads
+from kavosh.phrases import counted
+from kavosh.reading import cells
+from kavosh.reading.lines import Lines
+from kavosh.reading.log_rows import Log, group_with_keys, read_entries
+from kavosh.reading.reader import Input, read_piece
+from kavosh.reading.recipe import Recipe, find_columns
+from kavosh.reading.source import Piece
+from kavosh.reading.stored import Stored
+from kavosh.results.offer_index import OfferIndex
+
+
+class Scored(NamedTuple):
+    """Without `ids`, baskets go by their number in the input."""
+
+    best: Ids
+    ids: pa.Array | None
+
+
+def check_scorable(input: Input, options: Options) -> None:
+    if isinstance(input.sources[0], Stored):
+        raise InputError(f"{input.name} holds collapsed baskets with no ids. Make offers from the original input.")
+    if input.is_open:
+        raise InputError(
+            f"{input.name} is a table, but the rules carry no bins for it. Use rules that were mined from a table "
+            "with these columns and written as Parquet, or pass --like with its .kavosh file."
+        )
+    if options.weight is not None or options.population:
+        raise OptionError("Each basket gets its own offers, so --weight and --population have no meaning here.")
+
+
+class Scorer:
+    def __init__(self, index: OfferIndex, recipe: Recipe, n: int) -> None:
+        self.index, self.n = index, n
+        self.recipe = replace(recipe, ignore_case=index.ignore_case)
+        self.tally = Tally(Catalogue(index.ignore_case))
+        self._ids = Translation(self.tally.catalogue, index.id_of)
+
+    def score(self, rows: Rows, ids: pa.Array | None) -> Scored:
+        self.tally.add_rows(rows)
+        return Scored(self.index.best(rows, self._ids.so_far(), self.n), ids)
+
+    def score_entries(self, entries: Ids) -> Scored:
+        return self.score(*group_with_keys(entries, self.recipe, self.tally.catalogue))
+
+    def score_piece(self, piece: Piece) -> Scored:
+        rows = read_piece(piece, self.recipe, self.tally.catalogue)
+        return self.score(rows, ids_of(piece, self.recipe, rows.size) if self.recipe.basket else None)
+
+    def score_all(self, pieces: Iterable[Piece], threads: int, budget: int) -> Iterator[Scored]:
+        if self.recipe.layout != "log":
+            yield from in_threads(self.score_piece, pieces, threads)
+            return
+        log = Log(budget // 3)
+        for block in in_threads(lambda piece: read_entries(piece, self.recipe, self.tally), pieces, threads):
+            log.add(block)
+        yield from in_threads(lambda span: self.score_entries(log.entries(span)), log.spans(), threads)
+
+
+def ids_of(piece: Piece, recipe: Recipe, baskets: int) -> pa.Array:
+    if isinstance(piece, Lines) and recipe.layout == "baskets" and recipe.item is None:  # Its rows may be ragged.
+        places = [piece.columns.index(name) for name in find_columns(recipe.basket, piece.columns, piece.source)]
+        rows = (row for _, row in piece.dialect.split(piece.data.decode()))
+        return arrays.texts([", ".join(row[place] for place in places if place < len(row)) for row in rows])
+    parts = [pc.utf8_trim_whitespace(cells.as_text(column)) for column in piece.read(recipe.basket)]
+    ids = pc.binary_join_element_wise(*parts, arrays.text(", "))
+    if len(ids) == baskets:
+        return ids
+    return ids.filter(
+        arrays.to_arrow(np.any([cells.is_filled(column) for column in piece.read(piece.columns)], axis=0))
+    )
+
+
+class Ledger:
+    """Turns scored blocks into tables, numbering the baskets and keeping the totals."""
+
+    def __init__(self, index: OfferIndex, has_ids: bool, threads: int) -> None:
+        self.index, self.threads = index, threads
+        self.baskets = self.served = self.offers = 0
+        no_ids = arrays.texts([]) if has_ids else arrays.to_arrow(np.empty(0, np.int64))
+        self.template = index.table(np.empty((0, 1), np.uint32), no_ids)
+
+    def tables(self, blocks: Iterable[Scored]) -> Iterator[pa.Table]:
+        def named() -> Iterator[tuple[Ids, pa.Array]]:
+            for best, ids in blocks:
+                first, self.baskets = self.baskets + 1, self.baskets + len(best)
+                yield best, arrays.to_arrow(np.arange(first, self.baskets + 1)) if ids is None else ids
+
+        for table in in_threads(lambda block: self.index.table(*block), named(), self.threads):
+            self.offers += len(table)
+            self.served += int(np.count_nonzero(arrays.to_numpy(table["rank"]) == 1))
+            yield table
+
+    def describe(self) -> str:
+        hint = " No rule applies: check that the input names its items as the rules do." * (not self.offers)
+        return f"{counted(self.offers, 'offer')}, for {self.served:,} of {counted(self.baskets, 'basket')}.{hint}"

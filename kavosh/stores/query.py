@@ -1,0 +1,97 @@
+"""A PostgreSQL table, view or query as an input. It is read in one read-only snapshot."""
+
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kavosh.errors import InputError, OptionError
+from kavosh.options import Options
+from kavosh.reading.columnar import Batches
+from kavosh.reading.recipe import Recipe, find_columns
+from kavosh.reading.source import SAMPLE_ROWS
+from kavosh.servers import Server
+from kavosh.stores.postgres import connect, copy_out, quoted, talking_to
+
+# Any other type is read as its text.
+ARROW_TYPES = dict.fromkeys(("int2", "int4", "int8"), pa.int64()) | dict.fromkeys(("float4", "float8"), pa.float64())
+ARROW_TYPES |= {"bool": pa.bool_(), "date": pa.date32()}
+# ASCII's record separator, which parts an array's elements without any quoting.
+JOINT = "\x1e"
+
+
+class Query(Batches):
+    """`relation` is SQL that may follow FROM, with its own alias."""
+
+    def __init__(self, server: Server, name: str, relation: str = "", snapshot: str | None = None) -> None:
+        self.server, self.name, self.relation = server, name, relation
+        with talking_to(server, InputError):
+            self.connection = connect(server)
+            weakref.finalize(self, self.connection.close)
+            self.connection.set_session(isolation_level="REPEATABLE READ", readonly=True)
+        if snapshot:
+            self.ask("SET TRANSACTION SNAPSHOT %s", snapshot)
+        # The driver's transaction is idle for as long as the jobs that borrow its snapshot run.
+        self.ask("SET LOCAL DateStyle = ISO; SET LOCAL idle_in_transaction_session_timeout = 0")
+
+    @classmethod
+    def of(cls, server: Server, options: Options) -> "Query":
+        if (options.table is None) == (options.query is None):
+            raise OptionError(f"{server} needs either --table NAME or --query SQL.")
+        if options.query is not None:
+            return cls(server, f"the query on {server}", f"({options.query.strip().rstrip(';')}\n) AS input")
+        assert options.table is not None
+        source = cls(server, f"{options.table} on {server}")
+        source.relation = source.find_table(options.table)
+        return source
+
+    def ask(self, statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
+        with talking_to(self.server, InputError), self.connection.cursor() as cursor:
+            cursor.execute(statement, parameters or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def find_table(self, name: str) -> str:
+        """The name as written or in lower case, alone or after a schema. It is never run as SQL."""
+        for spelling in (name, name.lower()):
+            for parts in ([spelling], [part.strip('"') for part in spelling.split(".", 1)]):
+                ((found,),) = self.ask("SELECT to_regclass(%s)::text", ".".join(map(quoted, parts)))
+                if found:
+                    return found
+        raise InputError(f"{self.server} has no table or view {name!r}. Write SCHEMA.NAME if it is in another schema.")
+
+    def column_types(self) -> dict[str, str]:
+        """As pg_type names them, where an array of int4 is _int4."""
+        with talking_to(self.server, InputError), self.connection.cursor() as cursor:
+            cursor.execute(f"SELECT * FROM {self.relation} LIMIT 0")
+            codes = {column.name: column.type_code for column in cursor.description}
+        names = dict(
+            self.ask("SELECT oid::int8, typname FROM pg_type WHERE oid = ANY(%s::oid[])", list(codes.values()))
+        )
+        return {column: names[code] for column, code in codes.items()}
+
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
+        types = self.column_types()
+        if recipe and recipe.item is not None:
+            types = {name: types[name] for name in find_columns(recipe.named_columns, list(types), self.name)}
+        cells = (
+            f"array_to_string({quoted(name)}::text[], chr({ord(JOINT)}))" if type[0] == "_" else quoted(name)
+            for name, type in types.items()
+        )
+        select = f"SELECT {', '.join(cells)} FROM {self.relation}" + f" LIMIT {SAMPLE_ROWS}" * (recipe is None)
+        schema = pa.schema({name: ARROW_TYPES.get(type, pa.string()) for name, type in types.items()})
+        with talking_to(self.server, InputError):
+            tables = (with_lists(table, types) for table in copy_out(self.connection, select, schema))
+            # A sample is read to its end, because stopping a COPY would spoil the transaction.
+            yield from tables if recipe else list(tables)
+
+
+def with_lists(table: pa.Table, types: dict[str, str]) -> pa.Table:
+    for place, (name, type) in enumerate(types.items()):
+        if type[0] == "_":
+            lists = pc.split_pattern(table[name].combine_chunks(), JOINT)
+            items = pc.if_else(pc.equal(lists.values, ""), None, lists.values)
+            items = items.cast(ARROW_TYPES.get(type[1:], pa.string()))
+            table = table.set_column(place, name, pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null()))
+    return table

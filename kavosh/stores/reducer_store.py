@@ -1,0 +1,148 @@
+"""Redis behind the Reducer layer: batches of collapsed baskets, as a .kavosh file holds them.
+
+`kavosh:baskets:NAME` is a hash of a header and a listing for each batch. A batch's blocks are in a hash of
+their own, which was its run's scratch space until the batch was committed.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh import arrays
+from kavosh.conversion.dictionary import Dictionary
+from kavosh.engine.rows import GOLDEN_RATIO, Rows
+from kavosh.engine.types import Words
+from kavosh.errors import InputError, OptionError
+from kavosh.reading.columnar import Batches
+from kavosh.reading.recipe import Recipe
+from kavosh.reading.stored import Stored, empty_baskets, table_of
+from kavosh.stores.shelf import Redis, Shelf
+
+VERSION = 1
+
+# Whole or not at all. Redis refuses only a script's first write for lack of memory, so that one comes first.
+COMMIT = """
+local scratch, index, home = unpack(KEYS)
+local id, header, listing, fields = unpack(ARGV)
+if (redis.call('HGET', index, 'header') or header) ~= header then return 'recipe' end
+local known = redis.call('HGET', index, id)
+if known then return known end
+for _, field in ipairs(cjson.decode(fields)) do
+    if redis.call('HEXISTS', scratch, field) == 0 then return 'lost' end
+end
+redis.call('HSET', index, 'header', header, id, listing)
+redis.call('RENAME', scratch, home)
+redis.call('PERSIST', home)
+return listing
+"""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Where a batch's dictionary and blocks of rows are. `content` is the same however the rows were split."""
+
+    key: str
+    dictionary: str
+    rows: list[str]
+    baskets: int
+    empty: int
+    item_type: str
+    content: str
+
+
+def packed(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        writer.write(table)
+    return sink.getvalue().to_pybytes()
+
+
+def unpacked(value: bytes) -> pa.Table:
+    return pa.ipc.open_stream(value).read_all()
+
+
+def packed_rows(rows: Rows, names: pa.Array) -> bytes:
+    is_used = np.bincount(rows.items, minlength=len(names)) > 0
+    items = (np.cumsum(is_used) - 1).astype(np.uint32)[rows.items]
+    return packed(table_of(rows._replace(items=items), names.filter(arrays.to_arrow(is_used))))
+
+
+def packed_dictionary(dictionary: Dictionary) -> bytes:
+    return packed(
+        pa.Table.from_arrays([arrays.texts(dictionary.names), arrays.to_arrow(dictionary.counts)], ["name", "count"])
+    )
+
+
+def name_hashes(names: Sequence[str]) -> Words:
+    return np.frombuffer(b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names), "<u8")
+
+
+def content_hash(rows: Rows, hashes: Words) -> int:
+    """A sum over the baskets, modulo 2**64, so that the sums of any parts add up to that of the whole."""
+    mixed = np.add.reduceat(hashes[rows.items], rows.offsets[:-1])
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * GOLDEN_RATIO
+    return int((mixed * rows.weights.astype(np.uint64)).sum())
+
+
+class RedisBaskets(Stored, Batches):
+    def __init__(self, store: Redis, recipe: Recipe, listed: list[Batch]) -> None:
+        self.store, self.recipe, self.listed, self.name = store, recipe, listed, str(store.server)
+
+    @classmethod
+    def under_name(cls, store: Redis) -> "RedisBaskets | None":
+        with store.talking(InputError) as client:
+            index = client.hgetall(store.key("baskets"))
+        if not index:
+            return None
+        header = json.loads(index.pop(b"header"))
+        if header["version"] > VERSION:
+            raise InputError(f"{store.server} has format version {header['version']}. Upgrade Kavosh to read it.")
+        listed = [Batch(**json.loads(listing)) for _, listing in sorted(index.items())]
+        return cls(store, Recipe.from_json(header["recipe"]), listed)
+
+    def dictionaries(self) -> Iterator[Dictionary]:
+        for batch in self.listed:
+            (table,) = map(unpacked, self.store.read(batch.key, [batch.dictionary]))
+            yield Dictionary(table["name"].to_pylist(), arrays.to_numpy(table["count"]), batch.baskets, batch.item_type)
+
+    def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
+        for batch in self.listed:
+            yield from map(unpacked, self.store.read(batch.key, batch.rows))
+            yield table_of(empty_baskets(batch.empty), arrays.texts([]))
+
+
+def check_keeps_data(store: Redis) -> None:
+    """A name that vanished would just start again from the next batch, and nobody would notice."""
+    with store.talking() as client:
+        facts = client.info()
+    if not facts["aof_enabled"] or (facts["maxmemory"] and facts["maxmemory_policy"].startswith("allkeys")):
+        raise OptionError(
+            f"Redis at {store.server} may forget what it holds. To keep baskets under a name, it needs "
+            "`appendonly yes`, and a maxmemory-policy such as noeviction."
+        )
+
+
+def commit(shelf: Shelf, batch: Batch, recipe: Recipe, id: str | None) -> bool:
+    """Add the batch to the store's name, unless it is there. Returns whether it was new."""
+    store, fields = shelf.store, [batch.dictionary, *batch.rows]
+    batch = replace(batch, key=shelf.key.replace("scratch", "batch", 1))
+    header = json.dumps({"version": VERSION, "recipe": recipe.to_json()}, sort_keys=True)
+    with store.talking() as client:
+        if losers := {field.decode() for field in client.hkeys(shelf.key)} - set(fields):
+            client.hdel(shelf.key, *losers)
+        keys = shelf.key, store.key("baskets"), batch.key
+        listing = json.dumps(asdict(batch))
+        answer = client.eval(COMMIT, 3, *keys, f"batch:{id or batch.content}", header, listing, json.dumps(fields))
+    if answer == b"lost":
+        raise store.lost()
+    if answer == b"recipe":
+        raise InputError(f"{store.server} holds baskets with another recipe. Run again, or choose another name.")
+    stored = Batch(**json.loads(answer))
+    if stored.content != batch.content:
+        raise InputError(f"{store.server} holds other baskets as --batch {id!r}. Give this batch another id.")
+    return stored.key == batch.key

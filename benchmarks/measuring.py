@@ -10,6 +10,16 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+# A child's peak memory starts from its parent's, so a small process stands between us and the command.
+LAUNCH = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - began, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+LAUNCHER = [sys.executable, "-S", "-c", LAUNCH]
+
 
 class Run(NamedTuple):
     """`seconds` is the process's own figure, from file to result. `rows` is None if it ran out of time."""
@@ -22,7 +32,9 @@ class Run(NamedTuple):
 
 def measure(command: list[str], limit: float = 3600) -> Run:
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+    process = subprocess.Popen(
+        [*LAUNCHER, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+    )
     assert process.stdout
 
     def stop() -> None:
@@ -33,15 +45,15 @@ def measure(command: list[str], limit: float = 3600) -> Run:
     timer.start()
     try:
         output = process.stdout.read().decode(errors="replace")
-        _, status, usage = os.wait4(process.pid, 0)
+        status = process.wait()
     finally:
         timer.cancel()
         stop()
-    whole, megabytes = time.perf_counter() - began, usage.ru_maxrss / 1024
-    if status and whole >= limit:
-        return Run(whole, megabytes, limit, None)
+    if status and time.perf_counter() - began >= limit:
+        return Run(limit, 0, limit, None)
     if status:
         raise RuntimeError(f"{' '.join(command)} failed:\n{output[-2000:]}")
+    whole, megabytes = map(float, output.split()[-2:])
     reports = [json.loads(line[line.index('{"rows"') :]) for line in output.splitlines() if '{"rows"' in line]
     return Run(whole, megabytes, **(reports[-1] if reports else {"seconds": whole, "rows": 0}))
 

@@ -12,7 +12,7 @@ from benchmarks.workloads import WORKLOADS, Workload
 FAST_PEERS = ("pyfim fpgrowth", "pyfim eclat", "rusket")
 SLOW_PEERS = ("arules", "spark", "mlxtend")
 SHOWN = ("kavosh", "pyfim", "rusket", *SLOW_PEERS)
-SECONDS_ALLOWED = 20
+SECONDS_ALLOWED, SECONDS_FOR_FAST_PEERS = 15, 40
 
 
 def contender(tool: str, workload: Workload, *flags: str) -> list[str]:
@@ -27,7 +27,9 @@ def race(workload: Workload) -> dict[str, Run]:
     runs["kavosh"] = runs["kavosh"]._replace(whole_seconds=whole.whole_seconds, megabytes=whole.megabytes)
     for tool in FAST_PEERS + SLOW_PEERS * (not workload.is_generated):
         if can_run(tool, workload) and (tool != "arules" or shutil.which("Rscript")):
-            runs[tool] = best_of(contender(tool, workload), SECONDS_ALLOWED, patience=4)
+            runs[tool] = best_of(
+                contender(tool, workload), SECONDS_ALLOWED if tool in SLOW_PEERS else SECONDS_FOR_FAST_PEERS, patience=4
+            )
             if runs[tool].rows not in (None, runs["kavosh"].rows):
                 sys.exit(f"On {workload.name}, {tool} found {runs[tool].rows} rows and Kavosh {runs['kavosh'].rows}.")
     runs["pyfim"] = min(runs["pyfim fpgrowth"], runs["pyfim eclat"], key=lambda run: run.seconds)
@@ -36,7 +38,7 @@ def race(workload: Workload) -> dict[str, Run]:
 
 
 def cell(run: Run | None) -> str:
-    return "" if run is None else f"over {SECONDS_ALLOWED}" if run.rows is None else report.seconds(run.seconds)
+    return "" if run is None else f"over {run.seconds:.0f}" if run.rows is None else report.seconds(run.seconds)
 
 
 def run() -> None:
@@ -49,9 +51,9 @@ def run() -> None:
         quickest = min(peer.whole_seconds for peer in peers)
         # Spark's memory is in a JVM that outlives the process measured.
         finished = [run for tool, run in runs.items() if tool not in ("kavosh", "spark") and run.rows]
-        leanest = min(finished or peers, key=lambda peer: peer.megabytes)
+        leanest = f"{min(peer.megabytes for peer in finished):,.0f}" if finished else ""
         figures = (report.seconds(ours.whole_seconds), report.seconds(quickest))
-        processes.append([name, *figures, f"{ours.megabytes:,.0f}", f"{leanest.megabytes:,.0f}"])
+        processes.append([name, *figures, f"{ours.megabytes:,.0f}", leanest])
     report.publish(
         "benchmarks.md",
         "peers",

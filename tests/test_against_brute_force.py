@@ -8,8 +8,8 @@ import pytest
 from helpers import as_weighted_table, itemsets_in, random_baskets, random_question, rules_in
 
 import kavosh
-from kavosh.engine import families
-from kavosh.mining import embedded
+from kavosh.engine import families, node
+from kavosh.mining import descent, embedded
 
 
 @pytest.mark.parametrize("seed", range(400))
@@ -100,3 +100,28 @@ def test_families_too_large_for_one_chunk(monkeypatch):
     baskets = random_baskets(random.Random(1), 6, 10) + [[f"i{number}" for number in range(8)]] * 2
     assert itemsets_in(kavosh.mine_itemsets(baskets, min_count=2)) == oracle.itemsets(baskets, 2)
     assert rules_in(kavosh.mine_rules(baskets, min_count=2, max_length=6)) == oracle.rules(baskets, 2, max_length=6)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_top_k_from_a_guessed_floor(seed, monkeypatch):
+    monkeypatch.setattr(descent, "LEAST_WANTED", 0)
+    monkeypatch.setattr(descent, "FIRST_RANK", 1)
+    baskets = random_baskets(random.Random(seed), 7, 80)
+    asked = {"top": 30 + seed, "min_length": 1 + seed % 3}
+    for kind in ("all", "closed"):
+        assert itemsets_in(kavosh.mine_itemsets(baskets, kind=kind, **asked)) == oracle.itemsets(
+            baskets, kind=kind, **asked
+        )
+    asked |= {"by": "count", "prune": False, "absent": seed % 2, "max_consequent": 1 + seed // 30}
+    assert rules_in(kavosh.mine_rules(baskets, **asked)) == oracle.rules(baskets, **asked)
+
+
+@pytest.mark.parametrize("seed", range(4000, 4400))
+def test_top_k_when_the_floor_rises_after_every_mask(seed, monkeypatch):
+    """Which is when a floor is most often bet on a rule that a later one outdoes."""
+    monkeypatch.setattr(node, "SMALLEST_BATCH", 1)
+    command = "rules" if seed % 4 else "itemsets"
+    baskets, options = random_question(seed, command)
+    options |= {"top": 1 + seed % 7} | ({"prune": seed % 8 != 1} if seed % 4 else {"top_levels": None})
+    found = getattr(kavosh, f"mine_{command}")(baskets, **options)
+    assert (rules_in if seed % 4 else itemsets_in)(found) == getattr(oracle, command)(baskets, **options), options

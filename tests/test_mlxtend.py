@@ -13,9 +13,7 @@ from kavosh import mlxtend as ours
 
 
 def by_key(frame, *sides):
-    keys = [
-        str([sorted(map(repr, side)) for side in row]) for row in zip(*(frame[side] for side in sides), strict=True)
-    ]
+    keys = [str([sorted(map(str, side)) for side in row]) for row in zip(*(frame[side] for side in sides), strict=True)]
     return frame.set_axis(keys).sort_index()
 
 

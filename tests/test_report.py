@@ -67,7 +67,7 @@ def test_sort_search_filter_and_plain_words(browser, tmp_path):
         expect(page.locator("table.dataTable th.dt-ordering-asc").first).to_contain_text("Lift")
         assert column(page, 6) == sorted(column(page, 6), key=float)
 
-        page.get_by_role("button", name="Add Condition").click()
+        page.get_by_role("button", name="Add a filter").click()
         page.locator("select.dtsb-data").select_option(label="Confidence, %")
         page.locator("select.dtsb-condition").select_option(">")
         page.locator("input.dtsb-value").press_sequentially("90")

@@ -11,7 +11,7 @@ from kavosh.engine.intrinsics import BLOCK, copy_block
 from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.rows import copy
 from kavosh.engine.state import FAMILY, Found
-from kavosh.engine.types import UNLIMITED, Floats, Ids, Ints, Record
+from kavosh.engine.types import UNLIMITED, Floats, Ids, Ints, Record, plain_copy
 
 ITEMS_PER_CHUNK = 2**23
 NOTHING = Found(np.empty(0, FAMILY), np.empty(0, np.uint32))
@@ -68,7 +68,7 @@ def _measure(found: Found, lengths: Lengths, sizes: Sizes) -> None:
 
 
 def join(batches: Sequence[Found]) -> Found:
-    families = np.concatenate([NOTHING.families, *(batch.families for batch in batches)], dtype=FAMILY)
+    families = plain_copy(NOTHING.families, *(batch.families for batch in batches))
     starts = np.cumsum([0, *(len(batch.items) for batch in batches)], dtype=np.uint32)[:-1]
     families["start"] += np.repeat(starts, [len(batch.families) for batch in batches]) if batches else 0
     return Found(families, np.concatenate([NOTHING.items, *(batch.items for batch in batches)]))

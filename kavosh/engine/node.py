@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from kavosh.engine.goal import Goal
 from kavosh.engine.rows import Rows, deliver, holder_counts
 from kavosh.engine.search import Outcome, advance
 from kavosh.engine.state import Found, Projection, Start, Workspace, enlarged, new_workspace
-from kavosh.engine.types import Ints, Records
+from kavosh.engine.types import Ints, Records, plain_copy
 from kavosh.parallel import in_threads
 
 SMALLEST_BATCH, LARGEST_BATCH = 2**9, 2**16
@@ -47,11 +47,6 @@ class Receiver(Protocol):
     def receive(self, found: Found, stopped: threading.Event) -> None: ...
 
 
-class Effort(NamedTuple):
-    steps: int = 0
-    longest: int = 0
-
-
 def search(
     root: Projection,
     start: Start,
@@ -59,7 +54,8 @@ def search(
     receiver: Receiver,
     threads: int,
     stage: progress.Stage,
-) -> Effort:
+) -> int:
+    """Search the portions, and return the steps taken."""
     waiting = deque(portions)
     stopped = threading.Event()
     longest_row = int(root.rows.lengths.max(initial=0))
@@ -68,11 +64,11 @@ def search(
     def hand_over(work: Workspace) -> None:
         (registers,), (families, items) = work.stack.registers, work.found
         if registers["families"]:
-            found = Found(families[: registers["families"]].copy(), items[: registers["family_items"]].copy())
+            found = Found(plain_copy(families[: registers["families"]]), items[: registers["family_items"]].copy())
             registers["families"] = registers["family_items"] = 0
             receiver.receive(found, stopped)
 
-    def take_portions(_thread: int) -> Effort:
+    def take_portions(_thread: int) -> int:
         # Batches start small, so that a top-k floor rises early.
         work, batch = new_workspace(start, longest_row, LARGEST_BATCH), SMALLEST_BATCH
         try:
@@ -90,13 +86,12 @@ def search(
         except BaseException:
             stopped.set()
             raise
-        return Effort(*work.stack.registers[["steps", "longest"]][0].item())
+        return int(work.stack.registers["steps"][0])
 
     try:
-        efforts = [Effort(), *in_threads(take_portions, range(min(threads, len(portions))), threads)]
+        return sum(in_threads(take_portions, range(min(threads, len(portions))), threads))
     finally:
         stopped.set()
-    return Effort(sum(each.steps for each in efforts), max(each.longest for each in efforts))
 
 
 def take(waiting: deque[Records]) -> Records | None:

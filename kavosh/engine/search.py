@@ -61,7 +61,6 @@ def step_down(goal: Goal, source: Projection, task: Record, work: Workspace) -> 
     child.required, child.optional = parent.required + 1, parent.optional
     stack.required[parent.required] = stack.entries[place].item
     child.first, child.cursor, child.rows_end = parent.first + parent.size + 1, 0, parent.rows_end
-    registers.longest = max(registers.longest, child.required)
     registers.wanted_entries = child.first + parent.size + 1
     if registers.wanted_entries > len(stack.entries):
         return False

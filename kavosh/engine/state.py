@@ -46,7 +46,6 @@ REGISTERS = record(
     task=np.int64,  # Tasks begun.
     depth=np.int64,
     steps=np.int64,  # Items and words counted: a measure of work that does not depend on the machine.
-    longest=np.int64,  # The longest mask visited.
     families=np.int64,  # How much of `Found` is filled.
     family_items=np.int64,
     wanted_rows=np.int64,  # The room that the next step needs, when there is too little.

@@ -25,3 +25,8 @@ MAX_BASKETS = 2**53
 
 def record(**fields: type) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
+
+
+def plain_copy(*parts: Records) -> Records:
+    """The records of all the parts. numpy would copy them field by field, several times slower than as bytes."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

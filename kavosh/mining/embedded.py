@@ -19,7 +19,7 @@ def mine(plan: Plan, baskets: Parts, consume: bool) -> tuple[Plan, Harvest]:
     threads, budget = plan.options.thread_count, plan.options.memory_budget
     ranks = plan.ranking.ranks_by_place(len(plan.dictionary.names))
     stage = progress.begin("Converting", len(baskets))
-    converted = Parts(budget // 4)
+    converted = Parts(budget // 8)
     for rows in in_threads(lambda part: plan.convert(part, ranks), baskets.drain() if consume else baskets, threads):
         converted.append(rows)
         stage.done += 1
@@ -41,7 +41,7 @@ def mine_shares(plan: Plan, converted: Iterable[Rows]) -> tuple[Plan, Harvest]:
 
 def share_of(plan: Plan, node: int, converted: Iterable[Rows]) -> Rows:
     threads, budget = plan.options.thread_count, plan.options.memory_budget
-    share = Parts(budget // 4)
+    share = Parts(budget // 8)
     for rows in in_threads(lambda part: plan.route(part, node), converted, threads):
         share.append(rows)
         Guard(plan).check_share(share.nbytes)

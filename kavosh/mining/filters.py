@@ -25,14 +25,18 @@ def holds_included(plan: Plan, found: Found) -> Flags:
     return held_before[starts + found.families["required"]] - held_before[starts] == plan.roles.included.sum()
 
 
-def keep_unmatched(plan: Plan, found: Found, threads: int) -> Found:
+def keep_unmatched(plan: Plan, found: Found, threads: int, is_quiet: bool = False) -> Found:
     """The generators, or the rules that survive pruning. `found` must hold whatever could outdo them."""
     if plan.for_rules and plan.options.include and not plan.pinned:
         found = pick(found, holds_included(plan, found))
+    return pick(found, are_unmatched(plan, found, threads, is_quiet))
+
+
+def are_unmatched(plan: Plan, found: Found, threads: int, is_quiet: bool) -> Flags:
     size, longest = len(found.families), int(found.families["required"].max(initial=0))
     tree = interruptibly(lambda: trie.build(found))
     kept = np.empty(size, np.bool_)
-    stage = progress.begin("Comparing with subsets", size)
+    stage = (progress.Stage if is_quiet else progress.begin)("Comparing with subsets", size)
 
     def mark(first: int) -> None:
         last = min(first + RESULTS_PER_CALL, size)
@@ -43,7 +47,7 @@ def keep_unmatched(plan: Plan, found: Found, threads: int) -> Found:
         stage.done += last - first
 
     list(in_threads(mark, range(0, size, RESULTS_PER_CALL), threads))
-    return pick(found, kept)
+    return kept
 
 
 def keep_unextended(plan: Plan, itemsets: Found) -> Found:

@@ -90,7 +90,7 @@ def by_length(plan: Plan, consequents: Consequents, found: Found, longest: int) 
 def cut_to_best(plan: Plan, expander: Expander, found: Found) -> tuple[Found, pa.Table]:
     """The families wholly among the best, and the rows that ties at the floor contribute."""
     consequents = expander.consequents
-    floors = find_floors(plan, consequents, found, np.ones(len(found.families), np.bool_))
+    floors = find_floors(plan, consequents, found, np.ones(len(found.families), np.bool_), plan.best_wanted)
     if plan.options.top_levels:
         return pick(found, floors.standing <= 0), expander.table([])
 

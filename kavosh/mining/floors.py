@@ -32,8 +32,8 @@ class Floors(NamedTuple):
     shortfalls: Any
 
 
-def find_floors(plan: Plan, consequents: Consequents, found: Found, counted: Flags) -> Floors:
-    """Only `counted` families count towards K."""
+def find_floors(plan: Plan, consequents: Consequents, found: Found, counted: Flags, wanted: int) -> Floors:
+    """Only `counted` families count towards the `wanted` rows, or levels."""
     options, families = plan.options, found.families
     groups = np.zeros(len(families), np.int64)
     keys = [-families["count"]]
@@ -46,7 +46,6 @@ def find_floors(plan: Plan, consequents: Consequents, found: Found, counted: Fla
     members = np.empty(classes.max(initial=-1) + 1, np.int64)
     members[classes] = np.arange(len(classes))
 
-    wanted = options.top or options.top_levels or 0
     rows = np.minimum(rows_of(plan, consequents, found, plan.lengths.most), wanted) * counted
     sizes = np.minimum(np.bincount(classes, rows, len(members)), 1 if options.top_levels else wanted)
     class_groups = groups[members]
@@ -89,6 +88,8 @@ def narrowed(plan: Plan, goal: Goal, found: Found, floors: Floors) -> Goal:
     if not len(at_floor) or plan.options.kind == "maximal":  # What is maximal depends on the support.
         return goal
     if not plan.for_rules:
+        if at_floor["count"][0] < goal.min_count:
+            return goal
         return goal._replace(min_count=int(at_floor["count"][0]), tie_length=int(tie_lengths[0]))
 
     needs = goal.consequents.copy()

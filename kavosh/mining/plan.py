@@ -65,8 +65,12 @@ class Plan:
         return self.options.max_consequent > 1 or (self.for_rules and self.is_from_itemsets)
 
     @property
+    def best_wanted(self) -> int:
+        return self.options.top or self.options.top_levels or 0
+
+    @property
     def is_top(self) -> bool:
-        return bool(self.options.top or self.options.top_levels)
+        return self.best_wanted > 0
 
     @property
     def by(self) -> str:
@@ -176,7 +180,7 @@ class Plan:
         if self.for_rules and not options.per_consequent:
             sure *= int(self.may_follow.sum())
         is_filtered = options.include or options.alpha or self.lengths.least > 1 or self.splits_itemsets
-        is_starved = is_filtered or sure < 2 * self.wanted_nodes * (options.top or options.top_levels or 0)
+        is_starved = is_filtered or sure < 2 * self.wanted_nodes * self.best_wanted
         return 1 if is_starved and not options.has_support else self.wanted_nodes
 
     @cached_property

@@ -12,10 +12,13 @@ from kavosh.engine.absences import Absences, with_absences
 from kavosh.engine.goal import Goal, Kind, Perfect
 from kavosh.engine.rows import Rows, item_counts
 from kavosh.engine.state import Found, Projection, Start
-from kavosh.engine.types import UNLIMITED, Flags
+from kavosh.engine.types import Flags
 from kavosh.mining.collectors import Best, Collector, Ingredients
+from kavosh.mining.descent import Descent
 from kavosh.mining.guard import Guard
 from kavosh.mining.plan import Plan
+
+FIRST_SLACK = 1.25
 
 
 @dataclass
@@ -39,21 +42,15 @@ class Harvest:
 
 @dataclass
 class Feed:
-    """Stands between a search and its collector, to limit lengths and to add absent conditions."""
+    """Stands between a search and its collector, to add absent conditions."""
 
     collector: Collector
     root: Projection
     absences: Absences | None
-    least: int
-    most: int
-
-    def full_goal(self) -> Goal:
-        goal = self.collector.goal
-        return goal._replace(min_length=max(goal.min_length, self.least), max_length=min(goal.max_length, self.most))
 
     @property
     def goal(self) -> Goal:
-        goal = self.full_goal()
+        goal = self.collector.goal
         if self.absences is None:
             return goal
         # An absence may yet make a mask confident, or long enough.
@@ -65,7 +62,7 @@ class Feed:
         if self.absences is None:
             self.collector.add(found)
             return
-        for extended in with_absences(self.full_goal, self.absences, self.root, found):
+        for extended in with_absences(lambda: self.collector.goal, self.absences, self.root, found):
             if stopped.is_set():
                 break
             if len(extended.families):
@@ -84,13 +81,10 @@ class RuleNode:
         plan = self.plan
         if plan.lengths.most < max(plan.pinned, 1):
             return Harvest()
-        collector = (Best if plan.is_top else Collector)(plan, plan.goal, self.guard, self.stage)
-        if isinstance(collector, Best) and plan.compares_subsets and plan.nodes == 1:
-            self.search_in_rounds(collector)
+        if plan.is_top:
+            collector: Collector = self.search_for_best()
         else:
-            self.search(collector, plan.may_condition)
-        if isinstance(collector, Best):
-            collector.raise_floor()
+            self.search(collector := Collector(plan, plan.goal, self.guard, self.stage), plan.may_condition)
         harvest = Harvest(collector.batches)
         if plan.splits_itemsets:
             harvest.itemset_floor = self.floor_for_longer_consequents(collector.goal)
@@ -98,18 +92,19 @@ class RuleNode:
         harvest.steps = self.steps
         return harvest
 
-    def search_in_rounds(self, best: Best) -> None:
-        """One length at a time, so that each round's survivors can raise the floor for the next."""
-        plan = self.plan
-        for length in range(max(plan.pinned, 1), plan.lengths.most + 1):
-            before = best.goal.consequents["min_count"].sum(dtype=float) + best.goal.min_count
-            if self.search(best, plan.may_condition, length, length) + plan.options.absent < length:
-                return
-            best.confirm(length, self.threads)
-            after = best.goal.consequents["min_count"].sum(dtype=float) + best.goal.min_count
-            if after == before and best.goal.min_count > plan.min_count and length < plan.lengths.most:
-                self.search(best, plan.may_condition, length + 1)  # The floor has settled.
-                return
+    def search_for_best(self) -> Best:
+        plan, slack = self.plan, FIRST_SLACK
+        descent = Descent(plan)
+        while True:
+            best = Best(plan, descent.goal(), self.guard, self.stage, slack)
+            self.search(best, plan.may_condition)
+            if not descent.has_arrived(best.rows):
+                continue
+            if best.has_won():
+                if plan.nodes > 1 or plan.splits_itemsets:
+                    best.raise_floor()  # Less to hand on, and a floor for the longer consequents.
+                return best
+            slack *= 4
 
     def floor_for_longer_consequents(self, goal: Goal) -> int:
         """The floor of the one-item consequents binds longer ones too, where it bounds a count."""
@@ -134,8 +129,7 @@ class RuleNode:
         self.search(ingredients, plan.may_condition | plan.by_rank(plan.roles.may_follow))
         return ingredients.batches
 
-    def search(self, collector: Collector, searchable: Flags, least: int = 1, most: int = UNLIMITED) -> int:
-        """Returns the length of the longest mask visited."""
+    def search(self, collector: Collector, searchable: Flags) -> None:
         plan, items = self.plan, len(self.plan.ranking.counts)
         # Rows were kept only if they hold all the pinned items, and of those they keep only the last.
         prefix = np.arange(items - plan.pinned, items - 1, dtype=np.uint32)
@@ -145,9 +139,7 @@ class RuleNode:
             subjects = np.concatenate([np.arange(items, dtype=np.uint32), plan.lacked_targets])
             may_lack = plan.may_condition & ~plan.by_rank(plan.roles.included)
             absences = Absences(plan.options.absent, may_lack, subjects, len(prefix))
-        feed = Feed(collector, self.root, absences, least, most)
-        effort = node.search(
+        feed = Feed(collector, self.root, absences)
+        self.steps += node.search(
             self.root, Start(counts, searchable, prefix), self.portions, feed, self.threads, self.stage
         )
-        self.steps += effort.steps
-        return effort.longest

@@ -159,8 +159,8 @@ def read_rows(pieces: Iterable[Piece], recipe: Recipe, tally: Tally, threads: in
 
 def read_input(input: Input, options: Options) -> tuple[Dictionary, Parts]:
     tally = Tally(Catalogue(input.recipe.ignore_case))
-    # A log's entries and its baskets are held at the same time, and the search needs room after them.
-    share, threads = options.memory_budget // 4, options.thread_count
+    # A log's entries and its baskets are held at the same time, and the allocator keeps much of what they free.
+    share, threads = options.memory_budget // 8, options.thread_count
     parts = Parts(share)
     for rows in read_rows(input.pieces("Reading", threads), input.row_recipe, tally, threads, share):
         parts.append(rows)

@@ -65,18 +65,18 @@ def in_words(rule: dict[str, Any]) -> str:
 def about_rules(rules: list[dict[str, Any]]) -> list[str]:
     frame = pd.DataFrame(
         {
-            "if": display.cell(rule, "antecedent"),
-            "then": display.cell(rule, "consequent"),
+            "antecedent": display.cell(rule, "antecedent"),
+            "consequent": display.cell(rule, "consequent"),
             "words": in_words(rule),
             **{name: rule[name] for name in ("count", "support", "confidence", "lift", "leverage")},
         }
         for rule in rules
     )
     opened = [
-        f"<details><summary>{html.escape(rule['if'])}</summary><p>{html.escape(rule['words'])}</p></details>"
+        f"<details><summary>{html.escape(rule['antecedent'])}</summary><p>{html.escape(rule['words'])}</p></details>"
         for _, rule in frame.iterrows()
     ]
-    shown = {"If a basket has": opened, "it also has": frame["then"].map(html.escape), "Baskets": frame["count"]}
+    shown = {"If a basket has": opened, "it also has": frame["consequent"].map(html.escape), "Baskets": frame["count"]}
     shown |= {"Support, %": (100 * frame["support"]).round(3), "Confidence, %": (100 * frame["confidence"]).round(1)}
     shown |= {"Lift": frame["lift"].round(2), "Leverage, %": (100 * frame["leverage"]).round(3)}
     picked = alt.selection_point(name="picked", fields=["words"], empty=False, toggle=False, value=frame["words"][0])
@@ -101,7 +101,7 @@ def scatter(frame: Any, picked: Any) -> Any:
         alt.Y("confidence", type="quantitative", scale=alt.Scale(zero=False), axis=alt.Axis(format="%")),
         alt.Color("lift", type="quantitative", scale=alt.Scale(scheme="viridis", reverse=True)),
         size=alt.condition(picked, alt.value(320), alt.value(55)),
-        tooltip=["if:N", "then:N"],
+        tooltip=["antecedent:N", "consequent:N"],
     ).add_params(picked)
 
 
@@ -201,6 +201,7 @@ def table_of(frame: Any) -> str:
         "showIndex": False,
         "display_logo_when_loading": False,
     }
+    looks["language"] = {"searchBuilder": {"title": "", "add": "Add a filter"}}
     return library + itables.to_html_datatable(
         frame, connected=False, allow_html=True, maxBytes=0, layout=layout, **looks
     )

@@ -12,7 +12,7 @@ demo: $(VENV)/.all
 	@head -n 11 demo/rules.csv
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadscope
 
 # For daily work: everything but Hadoop and the tests that install or compile afresh.
 quick: lint

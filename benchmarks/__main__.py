@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("peers", "targets", "jobs")
+SECTIONS = ("peers", "targets", "jobs", "stores", "algorithms", "offers")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")

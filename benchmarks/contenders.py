@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from benchmarks.workloads import BY_NAME, Workload
@@ -136,23 +137,30 @@ def mlxtend(workload: Workload) -> Timed:
     return run
 
 
-def spark(workload: Workload) -> Timed:
-    from pyspark.ml.fpm import FPGrowth
+def spark_session() -> Any:
     from pyspark.sql import SparkSession
-    from pyspark.sql import functions as sql
 
     settings = SparkSession.builder.master("local[2]").config("spark.driver.memory", "12g")
     settings = settings.config("spark.driver.host", "127.0.0.1").config("spark.driver.bindAddress", "127.0.0.1")
-    session = settings.config("spark.ui.enabled", "false").config("spark.sql.shuffle.partitions", "8").getOrCreate()
+    return settings.config("spark.ui.enabled", "false").config("spark.sql.shuffle.partitions", "8").getOrCreate()
+
+
+def spark_baskets(session: Any, path: Path) -> Any:
+    return session.read.text(str(path)).selectExpr("split(trim(value), ' ') AS items")
+
+
+def spark(workload: Workload) -> Timed:
+    from pyspark.ml.fpm import FPGrowth
+    from pyspark.sql import functions as sql
+
+    session = spark_session()
 
     def run(workload: Workload) -> int:
         if workload.layout == "log":
             rows = session.read.csv(str(workload.path), header=True)
             baskets = rows.groupBy("subscriber").agg(sql.collect_set("service").alias("items")).cache()
         else:
-            baskets = (
-                session.read.text(str(workload.path)).select(sql.split(sql.trim("value"), " ").alias("items")).cache()
-            )
+            baskets = spark_baskets(session, workload.path).cache()
         model = FPGrowth(minSupport=share(workload, baskets.count()), minConfidence=workload.confidence).fit(baskets)
         return int((model.associationRules if workload.job == "rules" else model.freqItemsets).cache().count())
 

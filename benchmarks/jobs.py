@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from benchmarks import report
 from benchmarks.measuring import measure, python
@@ -22,7 +23,7 @@ def job_seconds(runner: str, *arguments: object) -> float:
     return measure(python("-m", "kavosh", *arguments, "--runner", runner, "-o", CACHE / "result.parquet")).seconds
 
 
-def in_cluster(module: str) -> dict[str, float]:
+def in_cluster(module: str) -> dict[str, Any]:
     """Run a module of these benchmarks under Hadoop 3, and return the JSON that it prints."""
     command = python(CLUSTER, "run", "--version", "3", "--", *python("-m", module))
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -5,6 +5,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from servers import STORES, by_role, exported
+
 LAUNCHER = Path(__file__).parents[1] / "cluster" / "hadoop"
 
 
@@ -37,6 +39,15 @@ class Cluster:
         """What Kavosh keeps in HDFS, other than the task environment."""
         listed = self.run("hadoop", "fs", "-ls", "-C", "tmp/mrjob")[0].split()
         return [path for path in listed if "kavosh-environment-" not in path]
+
+    @contextmanager
+    def stores(self):
+        """Servers on the master. Yields their URLs by role."""
+        where = ["--state", self.state / "stores"]
+        try:
+            yield by_role(exported(self.run(*STORES, "up", *where)[0]))
+        finally:
+            self.run(*STORES, "down", *where)
 
 
 @contextmanager

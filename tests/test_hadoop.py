@@ -5,7 +5,10 @@ import re
 import signal
 import sys
 import time
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pyarrow.parquet as pq
 import pytest
@@ -21,6 +24,7 @@ pytestmark = pytest.mark.hadoop
 
 ASKED = ["--min-count", "40", "--min-confidence", "0.5"]
 ON_HADOOP = ["--runner", "hadoop", "--nodes", "3"]
+HISTORY = "/tmp/hadoop-yarn/staging/history"
 SPLITS = ["-D", "mapreduce.job.maps=3"]
 # Tasks share the application master's container when the input is small. Most tests want real ones.
 CONTAINERS = ["-D", "mapreduce.job.ubertask.enable=false"]
@@ -51,7 +55,7 @@ def task_logs(cluster):
     return "".join(cluster.run(*command, each)[0] for each in sorted(re.findall(r"application_\S+", listed))[-2:])
 
 
-class OnEveryCluster:
+class OnCluster:
     options = ()
 
     @pytest.fixture(scope="class")
@@ -60,6 +64,8 @@ class OnEveryCluster:
         with cluster_up(tmp_path_factory.mktemp("cluster"), *cls.options) as started:
             yield started
 
+
+class OnEveryCluster(OnCluster):
     def test_the_runner_gives_the_embedded_rows_and_cleans_up(self, cluster, baskets, expected, tmp_path):
         cluster.kavosh("rules", baskets, *ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *CONTAINERS)
         found = kavosh.load(tmp_path / "a.parquet")
@@ -117,15 +123,27 @@ class TestHadoop2(OnEveryCluster):
         expected = kavosh.mine_rules(tmp_path / "a.csv", target="churn=yes", absent=1)
         assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(expected)
 
+    def test_offers(self, cluster, baskets, tmp_path):
+        (rules := kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5)).write(tmp_path / "rules.parquet")
+        asked = ["--rules", tmp_path / "rules.parquet", "--runner=hadoop", "-o", tmp_path / "offers.parquet"]
+        cluster.kavosh("recommend", baskets, *asked, "--", *SPLITS)
+        kavosh.recommend(baskets, rules).write(tmp_path / "embedded.parquet")
+        found, embedded = (pq.read_table(tmp_path / f"{name}.parquet").to_pylist() for name in ("offers", "embedded"))
+        assert len(found) > 1000
+        assert sorted(map(repr, found)) == sorted(map(repr, embedded))
+
 
 class TestHadoop3(OnEveryCluster):
     options = ("--version", "3")
 
-    def test_killed_and_speculated_attempts_change_nothing(self, cluster, baskets, expected, tmp_path):
+    @pytest.mark.parametrize("with_stores", [False, True], ids=["shuffle", "stores"])
+    def test_killed_and_speculated_attempts_change_nothing(self, cluster, baskets, expected, tmp_path, with_stores):
         (marks := tmp_path / "attempts").mkdir()
         trouble = ["--files", Path(__file__).with_name("troubled_python.py")]
         trouble += ["--python-bin", f"python3 troubled_python.py {marks}", "-D", "mapreduce.reduce.speculative=true"]
-        cluster.kavosh("rules", baskets, *ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *trouble)
+        with cluster.stores() if with_stores else nullcontext({}) as stores:
+            asked = [*ASKED, *ON_HADOOP, *chain(*stores.items()), "-o", tmp_path / "a.parquet"]
+            cluster.kavosh("rules", baskets, *asked, "--", *SPLITS, *trouble)
         assert {"m_000000_1", "r_000000_1", "r_000002_1"} <= {path.name for path in marks.iterdir()}
         assert in_order(kavosh.load(tmp_path / "a.parquet")) == expected
 
@@ -177,3 +195,40 @@ class TestThreeWorkers(OnEveryCluster):
         logs = task_logs(cluster)
         assert {"worker1", "worker3"} <= set(re.findall(r"Container: \S+ on (worker\d)", logs))
         assert "Compiling" not in logs
+
+    def test_from_postgresql_through_the_stores_on_another_host(self, cluster, baskets, expected, tmp_path):
+        lines = baskets.read_text().splitlines()
+        log = "".join(f"{number},{item}\n" for number, line in enumerate(lines) for item in line.split(",") if item)
+        (tmp_path / "log.csv").write_text(log)
+        with cluster.stores() as stores:
+            source = stores["--mapper-store"]
+            filling = [
+                "-c",
+                "CREATE TABLE till (ticket int, product text)",
+                "-c",
+                rf"\copy till FROM '{tmp_path}/log.csv' CSV",
+            ]
+            cluster.run("psql", source, *filling)
+            asked = ["--table=till", "--basket=ticket", "--item=product", "--population=20000", *ASKED, *ON_HADOOP]
+            said = cluster.kavosh(
+                "rules", source, *asked, *chain(*stores.items()), "-o", tmp_path / "a.parquet", "--", *CONTAINERS
+            )
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == expected
+        assert urlsplit(source).hostname == "master"
+        logs = task_logs(cluster)
+        assert re.search(r"Container: \S+ on worker", logs)
+        settings = cluster.run("hadoop", "fs", "-cat", f"{HISTORY}/done_intermediate/*/*_conf.xml")[0]
+        assert "mine_published.py" in settings
+        seen = "".join([*said, logs, settings, str(pq.read_schema(tmp_path / "a.parquet").metadata)])
+        assert not [url for url in stores.values() if urlsplit(url).password in seen]
+        assert cluster.leftovers() == []
+
+
+class TestMultipass(OnCluster):
+    @pytest.mark.parametrize("algorithm", ["spc", "fpc", "dpc", "shfim", "ascf", "bira", "tkfim"])
+    def test_the_embedded_rows(self, cluster, baskets, tmp_path, algorithm):
+        asked = ["--min-count=200", "--max-length=3", "--algorithm", algorithm, "--runner=hadoop", "--nodes=1"]
+        cluster.kavosh("itemsets", baskets, *asked, "-o", tmp_path / "a.parquet", "--", "-Dmapreduce.job.maps=2")
+        found = in_order(kavosh.load(tmp_path / "a.parquet"))
+        assert found == in_order(kavosh.mine_itemsets(baskets, min_count=200, max_length=3))
+        assert {len(row["items"]) for row in found} == {1, 2, 3}

@@ -80,7 +80,8 @@ def about_rules(rules: list[dict[str, Any]]) -> list[str]:
     shown |= {"Support, %": (100 * frame["support"]).round(3), "Confidence, %": (100 * frame["confidence"]).round(1)}
     shown |= {"Lift": frame["lift"].round(2), "Leverage, %": (100 * frame["leverage"]).round(3)}
     picked = alt.selection_point(name="picked", fields=["words"], empty=False, toggle=False, value=frame["words"][0])
-    charts = alt.vconcat(scatter(frame, picked) | network(rules[:RULES_IN_NETWORK]), sentence(frame, picked))
+    pair = scatter(frame, picked) | network(rules[:RULES_IN_NETWORK])
+    charts = pair.resolve_legend(color="independent", stroke="independent") & sentence(frame, picked)
     return [
         "<h2>The rules at a glance</h2>",
         note(

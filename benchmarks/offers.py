@@ -1,0 +1,82 @@
+"""Offers beside Spark's `transform`, and the drop-in beside mlxtend."""
+
+import statistics
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from mlxtend import frequent_patterns
+
+import kavosh
+import kavosh.mlxtend
+from benchmarks import report
+from benchmarks.contenders import spark_baskets, spark_session
+from benchmarks.targets import Row, at_least, at_most, data, timed
+from benchmarks.workloads import generated
+
+RULES, CONFIDENCE, SPARK_BASKETS = 100_000, 0.3, 2000
+
+
+def carts_in(path: Path, most: int | None = None) -> list[list[str]]:
+    with path.open() as lines:
+        return [line.split() for line in islice(lines, most)]
+
+
+def spark_seconds_for_each_basket(path: Path) -> tuple[float, int]:
+    """Spark scans every rule for every basket, so it gets few baskets. Its fixed costs are subtracted."""
+    from pyspark.ml.fpm import FPGrowth
+
+    session = spark_session()
+    training = spark_baskets(session, data("fimi/T10I4D100K.dat"))
+    model = FPGrowth(minSupport=0.0018, minConfidence=CONFIDENCE).fit(training)
+
+    def seconds(size: int) -> float:
+        baskets = spark_baskets(session, path).limit(size).repartition(2).cache()
+        baskets.count()
+        return timed(model.transform(baskets).write.format("noop").mode("overwrite").save, 2)
+
+    rules, each = model.associationRules.count(), (seconds(SPARK_BASKETS + 2) - seconds(2)) / SPARK_BASKETS
+    session.stop()
+    return each, rules
+
+
+def scoring() -> Iterator[Row]:
+    path = generated("clicks-1m.dat")
+    rules = kavosh.mine_rules(path, min_count=100, min_confidence=CONFIDENCE, top=RULES)
+    assert len(rules) == RULES
+    taken = timed(lambda: kavosh.recommend(path, rules))
+    yield at_most(f"Offers for a million baskets from {RULES:,} rules, from the file", taken, 2, " s")
+    carts = carts_in(path, 2000)
+    one = statistics.mean(timed(partial(rules.recommend, cart), 1) for cart in carts)
+    yield at_most(f"One cart, in the mean of {len(carts):,}", one * 1000, 1, " ms")
+
+    path = data("fimi/T10I4D100K.dat")
+    rules = kavosh.mine_rules(path, min_support=0.0018, min_confidence=CONFIDENCE)
+    ours = timed(lambda: kavosh.recommend(path, rules)) / rules.parameters["baskets"]
+    theirs, spark_rules = spark_seconds_for_each_basket(path)
+    assert spark_rules == len(rules)
+    yield at_least(f"Spark over Kavosh for each basket, with {len(rules):,} rules of T10I4D100K", theirs / ours, 20)
+
+
+def drop_in() -> Iterator[Row]:
+    def frame_of(name: str) -> Any:
+        encoder = kavosh.mlxtend.TransactionEncoder()
+        return pd.DataFrame(encoder.fit_transform(carts_in(data(f"fimi/{name}.dat"))), columns=encoder.columns_)
+
+    itemsets = kavosh.mlxtend.fpgrowth(frame_of("chess"), 0.76)
+    for title, function, arguments in (
+        ("T10I4D100K at 0.1%", "fpgrowth", (frame_of("T10I4D100K"), 0.001)),
+        ("chess at 55%", "fpgrowth", (frame_of("chess"), 0.55)),
+        ("chess at 45%", "fpmax", (frame_of("chess"), 0.45)),
+        ("chess at 76%", "association_rules", (itemsets,)),
+    ):
+        theirs = timed(partial(getattr(frequent_patterns, function), *arguments), 1)
+        ours = timed(partial(getattr(kavosh.mlxtend, function), *arguments), 2)
+        yield at_least(f"mlxtend's `{function}` on {title} ({theirs:.0f} s) over the drop-in", theirs / ours, 10)
+
+
+def run() -> None:
+    report.publish("offers.md", "speed", report.table(["What", "Target", "Measured", ""], [*scoring(), *drop_in()]))

@@ -1,0 +1,61 @@
+"""What the stores cost. `with_servers` runs under `cluster/stores`."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import psycopg2
+
+import kavosh
+from benchmarks import report
+from benchmarks.measuring import python
+from benchmarks.targets import at_most, timed
+from benchmarks.workloads import generated
+
+STORES = Path(__file__).parents[1] / "cluster" / "stores"
+
+
+def reading(url: str) -> tuple[str, ...]:
+    with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
+        connection.autocommit = True
+        cursor.execute("CREATE UNLOGGED TABLE log (subscriber text, service text)")
+        with generated("services-3m.csv").open("rb") as lines:
+            cursor.copy_expert("COPY log FROM STDIN (FORMAT csv, HEADER)", lines, 2**20)
+        rows = cursor.rowcount
+        cursor.execute("VACUUM ANALYZE log")
+        with Path(os.devnull).open("wb") as nowhere:
+            bare = timed(lambda: cursor.copy_expert("COPY log TO STDOUT (FORMAT csv)", nowhere), 2)
+    ours = timed(lambda: kavosh.read(url, table="log", basket="subscriber", item="service"), 2)
+    return at_most(f"Reading and grouping a log of {rows:,} rows, over a bare COPY ({bare:.1f} s)", ours / bare, 1.5)
+
+
+def costs(stores: dict[str, str]) -> Iterator[list[str]]:
+    mine = partial(kavosh.mine_itemsets, generated("clicks-1m.dat"), min_count=100, runner="local", nodes=2)
+    plain = timed(mine, 2)
+    yield ["The plain shuffle", report.seconds(plain), "1.0x"]
+    choices = {f"`--{role.replace('_', '-')}`": {role: url} for role, url in stores.items()} | {"All three": stores}
+    for title, used in choices.items():
+        taken = timed(partial(mine, **used), 1)
+        yield [title, report.seconds(taken), f"{taken / plain:.1f}x"]
+
+
+def with_servers() -> None:
+    servers = {"mapper_store": "POSTGRES", "reducer_store": "REDIS", "rule_store": "RULE_REDIS"}
+    stores = {role: os.environ[f"KAVOSH_{server}_URL"] for role, server in servers.items()}
+    report.publish(
+        "stores.md",
+        "costs",
+        report.table(["", "Seconds", "Cost"], costs(stores)),
+        report.table(["What", "Target", "Measured", ""], [reading(stores["mapper_store"])]),
+    )
+
+
+def run() -> None:
+    subprocess.run(python(STORES, "run", "--", *python("-m", __name__)), check=True)
+
+
+if __name__ == "__main__":
+    with_servers()

@@ -1,6 +1,7 @@
 """The jobs on real HDFS and YARN. A job costs some ten seconds, so each test checks several things."""
 
 import gzip
+import platform
 import re
 import signal
 import sys
@@ -170,13 +171,14 @@ class TestThreeWorkers(OnEveryCluster):
 
     def test_workers_see_nothing_of_ours(self, cluster, baskets):
         private = [kavosh.__file__, pytest.__file__, baskets]
-        probe = f"sh -c 'cat > /dev/null; hostname; ls {' '.join(str(Path(path).parent) for path in private)}; true'"
+        probe = f"sh -c 'cat > /dev/null; hostname; python3 -V; ls {' '.join(str(Path(path).parent) for path in private)}; true'"
         script = (
             f"hadoop fs -put /etc/passwd /probe && hadoop jar $HADOOP_STREAMING_JAR {' '.join(SPLITS)} -input /probe"
         )
         script += f' -output /seen -numReduceTasks 0 -mapper "{probe}" && hadoop fs -cat /seen/part*'
         seen = cluster.run("sh", "-c", script)[0].split("\n")
         seen = {line.strip() for line in seen if line and not line.startswith("packageJobJar")}
+        seen.remove(f"Python {platform.python_version()}")
         assert len(seen) > 1
         assert seen <= {"worker1", "worker2", "worker3"}
 

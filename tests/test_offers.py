@@ -114,7 +114,11 @@ def test_hostile_names_and_ids_stay_text(tmp_path):
             assert [(row["basket"], row["item"]) for row in kavosh.load(tmp_path / f"offers.{extension}")] == [
                 ('@x "y"', "=1+1")
             ]
-    sheet = python_calamine.load_workbook(tmp_path / "offers.xlsx").get_sheet_by_index(0).to_python()
+    sheet = (
+        python_calamine.load_workbook(tmp_path / "offers.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert sheet[1][:3] == ['@x "y"', 1, "=1+1"]
 
 

@@ -67,7 +67,11 @@ def test_an_empty_result_reads_back(tmp_path, extension):
 
 def test_names_stay_text_in_a_spreadsheet_a_page_and_a_terminal(hostile, tmp_path):
     hostile.write(tmp_path / "rules.xlsx")
-    header, *rows = python_calamine.load_workbook(tmp_path / "rules.xlsx").get_sheet_by_index(0).to_python()
+    header, *rows = (
+        python_calamine.load_workbook(tmp_path / "rules.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert (header, len(rows)) == (hostile.to_arrow().column_names, len(hostile))
     assert "=1+1" in {row[1] for row in rows}
     hostile.write(tmp_path / "rules.csv")

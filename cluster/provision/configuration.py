@@ -16,7 +16,7 @@ HISTORY_PORT = 10020
 
 # The rest of a task's container belongs to the Python process that streaming starts.
 _TASK_HEAP_MB = 400
-_TASK_VARIABLES = ("JAVA_HOME", "HADOOP_CONF_DIR", "HADOOP_HOME", "PATH", "LANG", "TZ")
+_TASK_VARIABLES = ("JAVA_HOME", "HADOOP_CONF_DIR", "HADOOP_HOME", "LANG", "TZ")
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,8 @@ class Configuration:
             "yarn.nodemanager.resource.memory-mb": worker.memory_mb,
             "yarn.nodemanager.aux-services": "mapreduce_shuffle",
             "yarn.nodemanager.env-whitelist": ",".join(_TASK_VARIABLES),
+            # A whitelisted variable is only a default, and the container's bash has a PATH of its own.
+            "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=4,PATH=$PATH",
             "yarn.nodemanager.log-dirs": f"{self.data_dir}/container-logs",
             # The JVM and LLVM reserve far more address space than they ever touch.
             "yarn.nodemanager.vmem-check-enabled": False,

@@ -26,7 +26,7 @@ from kavosh.mapreduce.algorithms import GROUP
 from kavosh.mapreduce.hdfs import Shell
 
 PACKAGE = Path(kavosh.__file__).parent
-STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
+STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis", "async-timeout")
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
 UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
 

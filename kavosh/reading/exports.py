@@ -44,7 +44,7 @@ def open_workbook(path: Path, name: str, options: Options, like: Dialect | None)
     try:
         with path.open("rb") as file:
             book = calamine.load_workbook(file)
-        sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet))
+        sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet), load_merged_cells=False)
         return Export.of(trimmed(sheet), name, options, like)
     except calamine.CalamineError as error:
         raise InputError(f"{name} is not a workbook, or is damaged or locked ({error}). Save it again.") from error
@@ -59,7 +59,9 @@ def choose_sheet(book: Any, name: str, wanted: str | None) -> str:
     sheets: list[str] = book.sheet_names
     if wanted is None:
         visible = [each.name for each in book.sheets_metadata if "Hidden" not in str(each.visible)]
-        filled = [sheet for sheet in visible if book.get_sheet_by_name(sheet).height] or sheets[:1]
+        filled = [
+            sheet for sheet in visible if book.get_sheet_by_name(sheet, load_merged_cells=False).height
+        ] or sheets[:1]
         if len(filled) > 1:
             raise InputError(f"{name} has several sheets: {listed(filled)}. Choose one with --sheet.")
         return filled[0]

@@ -171,7 +171,8 @@ class TestThreeWorkers(OnEveryCluster):
 
     def test_workers_see_nothing_of_ours(self, cluster, baskets):
         private = [kavosh.__file__, pytest.__file__, baskets]
-        probe = f"sh -c 'cat > /dev/null; hostname; python3 -V; ls {' '.join(str(Path(path).parent) for path in private)}; true'"
+        folders = " ".join(str(Path(path).parent) for path in private)
+        probe = f"sh -c 'cat > /dev/null; hostname; python3 -V; ls {folders}; true'"
         script = (
             f"hadoop fs -put /etc/passwd /probe && hadoop jar $HADOOP_STREAMING_JAR {' '.join(SPLITS)} -input /probe"
         )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 folder, command = Path(sys.argv[1]), [sys.executable, *sys.argv[2:]]
 attempt = os.environ["mapreduce_task_attempt_id"].split("_", 3)[3]  # noqa: SIM112
-if "mine_patterns" in command[1]:
+if "count_items" not in command[1]:
     (folder / attempt).touch()
     if attempt in ("m_000000_0", "r_000000_0"):
         # Pass some real output on, then die with the container's JVM.

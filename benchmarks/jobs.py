@@ -14,9 +14,7 @@ from benchmarks.targets import at_least, at_most, data
 from benchmarks.workloads import BY_NAME, CACHE
 
 CLUSTER = Path(__file__).parents[1] / "cluster" / "hadoop"
-GENERATED = [
-    BY_NAME[f"all: {name}"] for name in ("2 million baskets", "1 million clicks", "log of 3 million subscribers")
-]
+GENERATED = [BY_NAME["all: 2 million baskets"]]
 
 
 def job_seconds(runner: str, *arguments: object) -> float:

@@ -69,7 +69,7 @@ def drop_in() -> Iterator[Row]:
     itemsets = kavosh.mlxtend.fpgrowth(frame_of("chess"), 0.76)
     for title, function, arguments in (
         ("T10I4D100K at 0.1%", "fpgrowth", (frame_of("T10I4D100K"), 0.001)),
-        ("chess at 55%", "fpgrowth", (frame_of("chess"), 0.55)),
+        ("chess at 50%", "fpgrowth", (frame_of("chess"), 0.5)),
         ("chess at 45%", "fpmax", (frame_of("chess"), 0.45)),
         ("chess at 76%", "association_rules", (itemsets,)),
     ):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -12,13 +13,14 @@ import psycopg2
 import kavosh
 from benchmarks import report
 from benchmarks.measuring import python
-from benchmarks.targets import at_most, timed
+from benchmarks.targets import Row, at_most, timed
 from benchmarks.workloads import generated
+from kavosh import progress
 
 STORES = Path(__file__).parents[1] / "cluster" / "stores"
 
 
-def reading(url: str) -> tuple[str, ...]:
+def reading(url: str) -> Iterator[Row]:
     with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
         connection.autocommit = True
         cursor.execute("CREATE UNLOGGED TABLE log (subscriber text, service text)")
@@ -28,8 +30,17 @@ def reading(url: str) -> tuple[str, ...]:
         cursor.execute("VACUUM ANALYZE log")
         with Path(os.devnull).open("wb") as nowhere:
             bare = timed(lambda: cursor.copy_expert("COPY log TO STDOUT (FORMAT csv)", nowhere), 2)
-    ours = timed(lambda: kavosh.read(url, table="log", basket="subscriber", item="service"), 2)
-    return at_most(f"Reading and grouping a log of {rows:,} rows, over a bare COPY ({bare:.1f} s)", ours / bare, 1.5)
+    read, grouped = min(seconds_to_read_and_group(url) for _ in range(2))
+    yield at_most(f"Reading a log of {rows:,} rows into item codes, over a bare COPY ({bare:.1f} s)", read / bare, 1.5)
+    yield at_most("The same, until its rows are also grouped into baskets", grouped / bare, 1.5)
+
+
+def seconds_to_read_and_group(url: str) -> tuple[float, float]:
+    began, stages = time.perf_counter(), list[float]()
+    with progress.watched_by(lambda _stage: stages.append(time.perf_counter())):
+        kavosh.read(url, table="log", basket="subscriber", item="service")
+    _reading, grouping = stages
+    return grouping - began, time.perf_counter() - began
 
 
 def costs(stores: dict[str, str]) -> Iterator[list[str]]:
@@ -49,7 +60,7 @@ def with_servers() -> None:
         "stores.md",
         "costs",
         report.table(["", "Seconds", "Cost"], costs(stores)),
-        report.table(["What", "Target", "Measured", ""], [reading(stores["mapper_store"])]),
+        report.table(["What", "Target", "Measured", ""], reading(stores["mapper_store"])),
     )
 
 

@@ -65,7 +65,7 @@ def _itemsets(
     if not df.size or min_support > 1:
         return pd.DataFrame({"support": np.empty(0), "itemsets": np.empty(0, object)})
     found = api.mine_itemsets(
-        matrix.astype(np.bool_), min_support=float(min_support), max_length=max_len or None, kind=kind
+        matrix.astype(np.bool_, copy=False), min_support=float(min_support), max_length=max_len or None, kind=kind
     )
     table = found.to_arrow()
     lists = arrays.whole(table["items"])
@@ -94,6 +94,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes them old without a walk. It would thaw what the caller froze.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

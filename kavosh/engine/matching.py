@@ -7,83 +7,86 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kavosh.engine import trie
 from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.rows import Rows, items_of
-from kavosh.engine.sparse import shell_sort
-from kavosh.engine.state import FAMILY, Found
-from kavosh.engine.trie import FIRST_NODE, MISSING, ROOT, child_of
-from kavosh.engine.types import NO_ID, Flags, Ids, Records
+from kavosh.engine.types import NO_ID, Flags, Ids, Records, record
+
+# A node's children, and its own offers, end where those of the next node begin. `best` is at or below it.
+NODE = record(first_child=np.uint32, first_offer=np.uint32, best=np.uint32)
+LISTED = record(offer=np.uint32, item=np.uint32)
 
 
 class Offers(NamedTuple):
-    """A node's `result` is its best offer, `following` leads to its others, and `strongest` is the best below it."""
+    """The tree starts with a node for every item. `edges` holds the item that leads to each node.
+
+    A path takes its rarest item first, so few baskets enter a node, and only commoner items can be its children.
+    """
 
     nodes: Records
-    following: Ids
+    edges: Ids
+    listed: Records
     items: Ids
     absent: Rows
 
 
-def index(antecedents: Rows, absent: Rows, items: Ids) -> Offers:
-    families = np.zeros(antecedents.size, FAMILY)
-    families["start"], families["required"], families["consequent"] = (
-        antecedents.offsets[:-1],
-        antecedents.lengths,
-        NO_ID,
-    )
-    # The tree ranks by count over mask_count.
-    families["count"], families["mask_count"] = np.arange(antecedents.size, 0, -1), 1
-    tree = trie.build(Found(families, antecedents.items))
-    tree.nodes["result"] = NO_ID
-    offers = Offers(tree.nodes, np.empty(antecedents.size, np.uint32), items, absent)
-    _link(antecedents, offers)
-    return offers
+def index(antecedents: Rows, absent: Rows, items: Ids, names: int) -> Offers:
+    lengths, starts = antecedents.lengths, antecedents.offsets[:-1]
+    uses = np.bincount(antecedents.items, minlength=names)
+    paths = antecedents.items[
+        np.lexsort((antecedents.items, uses[antecedents.items], np.repeat(np.arange(len(lengths)), lengths)))
+    ]
+    # Level by level, so that siblings lie side by side. `reached` is the node that each offer has come to.
+    edges, parents, reached = [np.arange(names)], [np.full(names, -1)], paths[starts].astype(np.int64)
+    for depth in range(1, lengths.max(initial=0)):
+        going = np.flatnonzero(lengths > depth)
+        steps, numbers = np.unique(reached[going] * names + paths[starts[going] + depth], return_inverse=True)
+        reached[going] = sum(map(len, edges)) + numbers
+        edges.append(steps % names)
+        parents.append(steps // names)
 
-
-@kernel
-def _link(antecedents: Rows, offers: Offers) -> None:
-    for offer in range(len(offers.items) - 1, -1, -1):
-        node = child_of(offers.nodes, ROOT, NO_ID)
-        for item in items_of(antecedents, offer):
-            node = child_of(offers.nodes, node, item)
-        offers.following[offer] = offers.nodes[node - FIRST_NODE].result
-        offers.nodes[node - FIRST_NODE].result = offer
+    size, order = sum(map(len, edges)), np.argsort(reached, kind="stable")
+    best = np.full(size + 1, NO_ID, np.int64)
+    np.minimum.at(best, reached, np.arange(len(reached)))
+    end = size
+    for level in parents[:0:-1]:
+        np.minimum.at(best, level, best[end - len(level) : end].copy())
+        end -= len(level)
+    nodes, listed = np.empty(size + 1, NODE), np.empty(len(order), LISTED)
+    nodes["first_child"] = np.searchsorted(np.concatenate(parents), np.arange(size + 1))
+    nodes["first_offer"], nodes["best"] = np.searchsorted(reached[order], np.arange(size + 1)), best
+    listed["offer"], listed["item"] = order, items[order]
+    return Offers(nodes, np.concatenate(edges).astype(np.uint32), listed, items, absent)
 
 
 def best_offers(offers: Offers, baskets: Rows, names: int, wanted: int) -> Ids:
-    """A row for each basket, best first, padded with `NO_ID`. Sorts the baskets' items in place."""
+    """A row for each basket, best first, padded with `NO_ID`."""
     best = np.full((baskets.size, wanted), NO_ID, np.uint32)
-    path = np.empty((int(baskets.lengths.max(initial=0)) + 1, 2), np.int64)
-    _match(offers, baskets, np.zeros(names, np.bool_), path, best)
+    _match(offers, baskets, np.zeros(names, np.bool_), np.empty(len(offers.nodes), np.uint32), best)
     return best
 
 
 @kernel
-def _match(offers: Offers, baskets: Rows, is_held: Flags, path: np.ndarray, best: Ids) -> None:
-    """`path[depth]` holds a node, and the place in the basket of the next item to try below it."""
-    top, last = child_of(offers.nodes, ROOT, NO_ID), best.shape[1] - 1
-    for row in range(len(baskets.weights) if top != MISSING else 0):
+def _match(offers: Offers, baskets: Rows, is_held: Flags, queue: Ids, best: Ids) -> None:
+    """Breadth first: the next node is then known early, and the processor can fetch it ahead."""
+    last = best.shape[1] - 1
+    for row in range(len(baskets.weights)):
         basket, chosen = items_of(baskets, row), best[row]
-        shell_sort(basket)
-        for item in basket:
-            is_held[item] = True
-        depth, path[0, 0], path[0, 1] = 0, top, 0
-        while depth >= 0:
-            place = path[depth, 1]
-            if place == len(basket):
-                depth -= 1
+        for place, item in enumerate(basket):
+            is_held[item], queue[place] = True, item
+        visited, end = 0, len(basket)
+        while visited < end:
+            node, following = offers.nodes[queue[visited]], offers.nodes[queue[visited] + 1]
+            visited += 1
+            if node.best >= chosen[last]:
                 continue
-            path[depth, 1] += 1
-            child = child_of(offers.nodes, path[depth, 0], basket[place])
-            if child != MISSING and offers.nodes[child - FIRST_NODE].strongest < chosen[last]:
-                offer = offers.nodes[child - FIRST_NODE].result
-                while offer < chosen[last]:
-                    if not is_held[offers.items[offer]] and holds_none(is_held, items_of(offers.absent, offer)):
-                        choose(offer, offers.items, chosen)
-                    offer = offers.following[offer]
-                depth += 1
-                path[depth, 0], path[depth, 1] = child, place + 1
+            for child in range(node.first_child, following.first_child):
+                queue[end] = child
+                end += is_held[offers.edges[child]]
+            for entry in offers.listed[node.first_offer : following.first_offer]:
+                if entry.offer >= chosen[last]:
+                    break
+                if not is_held[entry.item] and holds_none(is_held, items_of(offers.absent, entry.offer)):
+                    choose(entry.offer, offers.items, chosen)
         for item in basket:
             is_held[item] = False
 

@@ -84,11 +84,13 @@ def from_sparse(matrix: Any, names: list[str] | None, name: str) -> Table:
 
 def from_matrix(matrix: np.ndarray, options: Options, name: str) -> Source:
     is_numeric = matrix.dtype.kind in "biuf"
-    if is_numeric and (options.layout == "onehot" or (not options.layout and np.isin(matrix, (0, 1)).all())):
-        if (matrix < 0).any():
+    is_bool = matrix.dtype == np.bool_
+    if is_numeric and (
+        options.layout == "onehot" or (not options.layout and (is_bool or np.isin(matrix, (0, 1)).all()))
+    ):
+        if not is_bool and (matrix < 0).any():
             raise InputError(f"{name.capitalize()} holds a negative value. Cells must be true, or quantities.")
-        held = matrix > 0
-        offsets, items = arrays.offsets_of(held.sum(axis=1)), np.nonzero(held)[1]
+        offsets, items = true_cells(matrix if is_bool else matrix > 0)
         return Table(pa.table({"items": pa.LargeListArray.from_arrays(offsets, items)}), name)
     if is_numeric and not options.layout and not options.basket:
         raise InputError(
@@ -97,6 +99,16 @@ def from_matrix(matrix: np.ndarray, options: Options, name: str) -> Source:
         )
     columns = [pa.array(column) if is_numeric else array_of(column.tolist()) for column in matrix.T]
     return Table(pa.table(columns, names=numbered(len(columns))), name, has_header=False)
+
+
+def true_cells(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's offset, and its columns. A flat scan in the memory's own order is several times the quickest."""
+    if held.flags.f_contiguous:
+        columns, rows = np.divmod(np.flatnonzero(held.T), held.shape[0])
+        columns = columns[np.argsort(rows, kind="stable")]
+    else:
+        rows, columns = np.divmod(np.flatnonzero(held), held.shape[1])
+    return arrays.offsets_of(np.bincount(rows, minlength=len(held))), columns
 
 
 def from_pandas(frame: Any, options: Options, name: str) -> Source:

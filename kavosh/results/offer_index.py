@@ -74,7 +74,7 @@ class OfferIndex:
         antecedents = rows_of(details["because"])
         no_absences = Rows(np.zeros(len(items) + 1, np.int64), np.empty(0, np.uint32), antecedents.weights)
         absent = rows_of(details["because_absent"]) if "because_absent" in details else no_absences
-        self.offers = matching.index(antecedents, absent, items)
+        self.offers = matching.index(antecedents, absent, items, len(self.names))
 
     def identity(self, item: Any) -> str:
         return identity(name_of(item), self.ignore_case)

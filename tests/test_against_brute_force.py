@@ -9,7 +9,7 @@ from helpers import as_weighted_table, itemsets_in, random_baskets, random_quest
 
 import kavosh
 from kavosh.engine import families, node
-from kavosh.mining import descent, embedded
+from kavosh.mining import descent, embedded, rule_node
 
 
 @pytest.mark.parametrize("seed", range(400))
@@ -120,8 +120,10 @@ def test_top_k_from_a_guessed_floor(seed, monkeypatch):
 def test_top_k_when_the_floor_rises_after_every_mask(seed, monkeypatch):
     """Which is when a floor is most often bet on a rule that a later one outdoes."""
     monkeypatch.setattr(node, "SMALLEST_BATCH", 1)
+    monkeypatch.setattr(rule_node, "DENSE_ITEMS", 0 if seed % 3 else 99)
     command = "rules" if seed % 4 else "itemsets"
     baskets, options = random_question(seed, command)
     options |= {"top": 1 + seed % 7} | ({"prune": seed % 8 != 1} if seed % 4 else {"top_levels": None})
-    found = getattr(kavosh, f"mine_{command}")(baskets, **options)
+    where = {"runner": "inline", "nodes": 2} if seed % 10 == 1 else {}
+    found = getattr(kavosh, f"mine_{command}")(baskets, **options, **where)
     assert (rules_in if seed % 4 else itemsets_in)(found) == getattr(oracle, command)(baskets, **options), options

@@ -40,6 +40,12 @@ def test_the_first_run_says_that_it_compiles_and_the_second_does_not(tmp_path):
     assert "Compiling" not in run(sys.executable, "-m", "kavosh", "rules", "-", **settings).stderr
 
 
+def test_an_inline_task_may_compile_after_an_embedded_run_has(tmp_path):
+    for options in ("", "runner='inline', nodes=2"):
+        code = f"import kavosh; kavosh.mine_itemsets([[1, 2], [1]], {options})"
+        assert "Compiling" in run(sys.executable, "-c", code, env=os.environ | {"KAVOSH_CACHE": str(tmp_path)}).stderr
+
+
 def test_the_kernels_stay_within_their_arrays():
     tests = [CHECKOUT / "tests" / name for name in ("test_against_brute_force.py", "test_cases.py", "test_reading.py")]
     run(sys.executable, "-m", "pytest", "-qx", "-k", "not job", *tests, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})

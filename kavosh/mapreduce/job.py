@@ -4,9 +4,10 @@ import itertools
 import json
 import os
 import shutil
+import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -104,7 +105,9 @@ class BlockJob(MRJob):
         # Kernels that were not shipped are compiled once for each node, into the user's own folder there.
         if user_folders := os.environ.get("LOCAL_USER_DIRS"):
             os.environ.setdefault("KAVOSH_CACHE", str(Path(user_folders.split(",")[0], "kavosh")))
-        with self._heartbeat():
+        # The inline runner puts a binary file in sys.stderr. Counters belong there, but a warning would crash on it.
+        self._stderr = self.stderr
+        with redirect_stderr(sys.__stderr__), self._heartbeat():
             try:
                 yield
             except KavoshError as error:

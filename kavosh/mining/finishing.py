@@ -111,4 +111,5 @@ def cut_to_best(plan: Plan, expander: Expander, found: Found) -> tuple[Found, pa
     order = np.argsort(groups, kind="stable")
     places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     taken = arrays.take(ties, order[places < floors.shortfalls[groups[order]]])
-    return pick(found, floors.standing < 0), taken.select(expander.empty.column_names)
+    above = Found(found.families.take(np.flatnonzero(floors.standing < 0)), found.items)
+    return above, taken.select(expander.empty.column_names)

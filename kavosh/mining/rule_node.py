@@ -19,6 +19,8 @@ from kavosh.mining.guard import Guard
 from kavosh.mining.plan import Plan
 
 FIRST_SLACK = 1.25
+# Data is dense if this many items are each in most baskets.
+DENSE_ITEMS = 8
 
 
 @dataclass
@@ -96,7 +98,7 @@ class RuleNode:
         plan, slack = self.plan, FIRST_SLACK
         descent = Descent(plan)
         while True:
-            best = Best(plan, descent.goal(), self.guard, self.stage, slack)
+            best = Best(plan, self.scouted(descent.goal(), slack), self.guard, self.stage, slack)
             self.search(best, plan.may_condition)
             if not descent.has_arrived(best.rows):
                 continue
@@ -105,6 +107,21 @@ class RuleNode:
                     best.raise_floor()  # Less to hand on, and a floor for the longer consequents.
                 return best
             slack *= 4
+
+    def scouted(self, goal: Goal, slack: float) -> Goal:
+        """The goal, narrowed by the rules of the two shortest lengths.
+
+        The search begins with the commonest items. In dense data they predict little, and the floor would creep.
+        """
+        plan, shortest = self.plan, max(self.plan.pinned, 1)
+        is_dense = np.count_nonzero(2 * plan.counts > plan.baskets) >= DENSE_ITEMS
+        for length in (shortest, shortest + 1) if is_dense and plan.by != "count" else ():
+            if goal.min_length <= length < goal.max_length:
+                scout = Best(plan, goal._replace(max_length=length), self.guard, self.stage, slack)
+                self.search(scout, plan.may_condition)
+                scout.raise_floor()
+                goal = scout.goal._replace(max_length=goal.max_length) if scout.has_won() else goal
+        return goal
 
     def floor_for_longer_consequents(self, goal: Goal) -> int:
         """The floor of the one-item consequents binds longer ones too, where it bounds a count."""

@@ -12,7 +12,7 @@ from benchmarks.workloads import WORKLOADS, Workload
 FAST_PEERS = ("pyfim fpgrowth", "pyfim eclat", "rusket")
 SLOW_PEERS = ("arules", "spark", "mlxtend")
 SHOWN = ("kavosh", "pyfim", "rusket", *SLOW_PEERS)
-SECONDS_ALLOWED, SECONDS_FOR_FAST_PEERS = 15, 40
+SECONDS_ALLOWED, SECONDS_FOR_FAST_PEERS = 20, 40
 
 
 def contender(tool: str, workload: Workload, *flags: str) -> list[str]:

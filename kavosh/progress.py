@@ -1,5 +1,6 @@
 """How long work reports its progress, without knowing who is watching."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -34,3 +35,17 @@ def watched_by(watcher: Callable[[Stage], None]) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def reported_by(report: Callable[[list[Stage], threading.Event], None], first_title: str) -> Iterator[None]:
+    """Run `report` in a thread beside the block. It gets the stages so far, and an event that marks the end."""
+    stages, finished = [Stage(first_title)], threading.Event()
+    thread = threading.Thread(target=report, args=(stages, finished), daemon=True)
+    thread.start()
+    try:
+        with watched_by(stages.append):
+            yield
+    finally:
+        finished.set()
+        thread.join()

@@ -2,8 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import IO
 
 from kavosh import progress
@@ -15,20 +15,11 @@ def say(*lines: str) -> None:
     print(*lines, sep="\n", file=sys.stderr, flush=True)
 
 
-@contextmanager
-def showing_progress() -> Iterator[None]:
+def showing_progress() -> AbstractContextManager[None]:
     """A bar on a terminal, or a line now and then in a log. Short work shows nothing."""
-    stages, finished = [progress.Stage("Starting")], threading.Event()
     show = draw_bar if sys.stderr.isatty() else write_lines
     # mrjob's inline runner swaps `sys.stderr` while it runs a task.
-    thread = threading.Thread(target=show, args=(stages, finished, sys.stderr), daemon=True)
-    thread.start()
-    try:
-        with progress.watched_by(stages.append):
-            yield
-    finally:
-        finished.set()
-        thread.join()
+    return progress.reported_by(partial(show, stream=sys.stderr), "Starting")
 
 
 def draw_bar(stages: list[progress.Stage], finished: threading.Event, stream: IO[str]) -> None:

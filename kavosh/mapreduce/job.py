@@ -107,7 +107,7 @@ class BlockJob(MRJob):
             os.environ.setdefault("KAVOSH_CACHE", str(Path(user_folders.split(",")[0], "kavosh")))
         # The inline runner puts a binary file in sys.stderr. Counters belong there, but a warning would crash on it.
         self._stderr = self.stderr
-        with redirect_stderr(sys.__stderr__), self._heartbeat():
+        with redirect_stderr(sys.__stderr__), progress.reported_by(self._beat, self.title):
             try:
                 yield
             except KavoshError as error:
@@ -116,24 +116,11 @@ class BlockJob(MRJob):
                 pass  # Hadoop takes a closed pipe for a crash.
         self.stdout.flush()
 
-    @contextmanager
-    def _heartbeat(self) -> Iterator[None]:
+    def _beat(self, stages: list[progress.Stage], finished: threading.Event) -> None:
         """Hadoop kills a task that is silent for long. Kernels release the GIL, so this thread keeps talking."""
-        stages, finished = [progress.Stage(self.title)], threading.Event()
         seconds = min(5, max(int(jobconf_from_env("mapreduce.task.timeout", 0)), 0) / 10_000 or 5)
-
-        def beat() -> None:
-            while not finished.wait(seconds):
-                self.set_status(f"{stages[-1].title} {stages[-1].detail}".strip())
-
-        thread = threading.Thread(target=beat, daemon=True)
-        thread.start()
-        try:
-            with progress.watched_by(stages.append):
-                yield
-        finally:
-            finished.set()
-            thread.join()
+        while not finished.wait(seconds):
+            self.set_status(f"{stages[-1].title} {stages[-1].detail}".strip())
 
     @cached_property
     def spec(self) -> Spec:

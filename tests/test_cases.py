@@ -128,7 +128,7 @@ def test_an_explosion_is_refused_with_what_to_try(itemsets):
 
 
 def test_the_refusal_points_at_the_large_baskets(itemsets):
-    with pytest.raises(kavosh.TooLargeError, match=r"2 large baskets share 40 items \(i00, i01"):
+    with pytest.raises(kavosh.TooLargeError, match=r"2 large baskets share at least \d\d items \(i00, i01"):
         itemsets(baskets_of("100*ab") + [FORTY] * 2, min_count=2)
 
 

@@ -1,11 +1,10 @@
 """Refuse a result that would be too large, as soon as that is certain and before it is built."""
 
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
-from kavosh.engine.families import Lengths, Sizes, sizes_of
+from kavosh.engine.families import NOTHING, Lengths, pick, sizes_of
 from kavosh.engine.state import Found
 from kavosh.errors import TooLargeError
 from kavosh.mining.plan import Plan
@@ -26,21 +25,24 @@ class Guard:
         row_bytes = 80 + 8 * len(plan.options.measures) if plan.for_rules else 20
         self._row_bytes = row_bytes * builds_rows
         self._item_bytes = np.dtype(id_type(len(plan.counts))).itemsize * builds_rows
+        self._largest = 0.0, NOTHING
         self._lock = threading.Lock()
 
     def admit(self, found: Found, lengths: Lengths, is_final: bool = True) -> None:
         """Count families that will be expanded. Unless they are final, only their memory counts."""
         sizes = sizes_of(found, lengths)
         rows = float(sizes.rows.sum())
-        with self._lock:
+        with self._lock:  # Any thread may be the one to notice the excess, so all share the largest family.
             self.rows += rows * is_final
-        self.check_rows(lambda: self._culprit(found, sizes) if len(found.families) else "")
+            if is_final and sizes.rows.max(initial=0) > self._largest[0]:
+                self._largest = float(sizes.rows.max()), pick(found, sizes.rows.argmax(keepdims=True))
+        self.check_rows()
         self.hold(found.families.nbytes + found.items.nbytes + min(rows, 1e30) * self._row_bytes)
         self.hold(min(float(sizes.items.sum()), 1e30) * self._item_bytes)
 
-    def check_rows(self, explain: Callable[[], str] = str) -> None:
+    def check_rows(self) -> None:
         if self.rows > (most := self.plan.options.max_results):
-            raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{explain()}")
+            raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{self._culprit()}")
 
     def check_share(self, nbytes: int) -> None:
         """For the rows that one rule node is to search."""
@@ -59,19 +61,19 @@ class Guard:
         if self._bytes + nbytes > RESULT_SHARE * self._budget:
             raise self.refusal(f"The result would not fit in {sized(self._budget)} (--memory).")
 
-    def _culprit(self, found: Found, sizes: Sizes) -> str:
+    def _culprit(self) -> str:
         """Point at the baskets to blame, if one family is most of the excess."""
-        largest = int(sizes.rows.argmax())
-        family = found.families[largest]
-        if sizes.rows[largest] < max(self.plan.options.max_results / 4, 1000):
+        rows, (families, items) = self._largest
+        if rows < max(self.plan.options.max_results / 4, 1000):
             return ""
-        items = found.items[family["start"] :][: family["required"] + family["optional"]].tolist()
+        (family,) = families
         names = self.plan.ranking.names
-        shared = sorted(names[item] for item in {*items, int(family["consequent"])} if item < len(names))
+        shared = sorted(names[item] for item in {*items.tolist(), int(family["consequent"])} if item < len(names))
         baskets = counted(int(family["count"]), "large basket")
         return (
-            f" {baskets} {'holds' if family['count'] == 1 else 'share'} {len(shared):,} items ({listed(shared, 5)}),"
-            f" and each subset of those is frequent. A --min-count above {family['count']:,} leaves that out."
+            f" {baskets} {'holds' if family['count'] == 1 else 'share'} at least {len(shared):,} items"
+            f" ({listed(shared, 5)}), and each subset of those is frequent."
+            f" A --min-count above {family['count']:,} leaves that out."
         )
 
     def refusal(self, problem: str) -> TooLargeError:

@@ -3,7 +3,6 @@
 To resume, an algorithm simply runs again from its start, and passes in the journal are read instead of run.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -38,7 +37,7 @@ class Passes:
     def __init__(self, runner: Runner, journal: Journal, conversion: list[Step]) -> None:
         self.runner, self.journal, self.options = runner, journal, runner.options
         self.input, self.last_output, self._numbers = conversion[-1].reads, "", count(2)
-        self.report: list[dict[str, Any]] = [self._run(step) | {"pass": step.job.title} for step in conversion]
+        self.report: list[dict[str, Any]] = list(map(self._run, conversion))
         self.plan, _ = runner.plan_and()
         self.floor, self.guard = self.plan.first_floor, Guard(self.plan)
         self.levels = [Level(np.arange(len(self.plan.counts), dtype=np.uint32)[:, None], self.plan.counts)]
@@ -108,10 +107,9 @@ class Passes:
         if self.journal.is_resumed:
             self.runner.discard(step.writes)  # The crash may have left part of it.
             self.journal.is_resumed = False
-        began = time.perf_counter()
         counters = self.runner.run(step)
-        facts = {name: counters.get(name, 0) for name in ("baskets", "candidates", "shuffle bytes")}
-        self.journal.record(step.writes, facts := facts | {"seconds": time.perf_counter() - began})
+        facts = {name: counters.get(name, 0) for name in ("baskets", "candidates")} | self.runner.costs[-1]
+        self.journal.record(step.writes, facts)
         return facts
 
     def _check_size(self, levels: list[Level]) -> None:

@@ -36,7 +36,7 @@ def cost(name: str, support: str, **options: object) -> Cost | None:
         found = kavosh.mine_itemsets(data(f"fimi/{name}.dat"), min_support=support, nodes=2, **options)
     except kavosh.TooLargeError:
         return None
-    later = found.parameters.get("passes", [])[1:] if "algorithm" in options else [found.parameters["counters"]]
+    later = found.parameters["passes"][1:]
     shuffled = sum(job["shuffle bytes"] for job in later)
     return Cost(time.perf_counter() - began, 1 + len(later), shuffled, len(found))
 

@@ -27,6 +27,13 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     return np.from_dlpack(values) if len(values) else np.empty(0, values.type.to_pandas_dtype())
 
 
+def filled(values: pa.Array, gap: int) -> NDArray[Any]:
+    """Whole numbers, with `gap` for each null."""
+    if values.null_count:
+        values = values.fill_null(to_arrow(np.array([gap])).cast(values.type)[0])
+    return to_numpy(values)
+
+
 def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(values, pa.ChunkedArray):
         return values
@@ -48,7 +55,11 @@ def offsets_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
 def texts(strings: Sequence[str]) -> pa.Array:
     encoded = [string.encode() for string in strings]
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int32, len(encoded))).astype(np.int32)
-    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+    return strings_of(offsets, np.frombuffer(b"".join(encoded), np.uint8))
+
+
+def strings_of(offsets: NDArray[np.int32], text: NDArray[np.uint8]) -> pa.Array:
+    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
 
 
 def text(string: str) -> pa.Scalar:

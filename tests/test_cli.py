@@ -29,7 +29,7 @@ def endless(tmp_path_factory):
     """Arguments for a search that would take hours and find nothing."""
     path = tmp_path_factory.mktemp("cli") / "dense.dat"
     write_baskets(Quest(baskets=5000, items=90, size=110, patterns=0, skew=0), path)
-    return ["rules", str(path), "--layout=baskets", "--min-count=20", "--min-lift=9"]
+    return ["rules", str(path), "--layout=baskets", "--min-count=20", "--min-length=40"]
 
 
 @contextlib.contextmanager

@@ -150,7 +150,7 @@ class TestHadoop3(OnEveryCluster):
 
     def test_a_task_outlives_the_timeout_until_ctrl_c_kills_the_job(self, cluster, tmp_path):
         write_baskets(Quest(baskets=5000, items=90, size=110, patterns=0, skew=0), tmp_path / "dense.dat")
-        endless = ["rules", tmp_path / "dense.dat", "--layout=baskets", "--min-count=20", "--min-lift=9"]
+        endless = ["rules", tmp_path / "dense.dat", "--layout=baskets", "--min-count=20", "--min-length=40"]
         impatient = ["mapreduce.task.timeout=8000", "mapreduce.task.timeout.check-interval-ms=500"]
         impatient = [f"-D{setting}" for setting in (*impatient, "mapreduce.reduce.maxattempts=1")]
         with cluster.start(

@@ -19,13 +19,12 @@ from kavosh.servers import without_passwords
 INTERRUPTED, TERMINATED = 130, 143
 
 
-def main() -> NoReturn:
+def main(command: click.Command = kavosh, name: str = "kavosh", arguments: list[str] | None = None) -> NoReturn:
     # A scheduler's SIGTERM cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     # We do no linear algebra, and OpenBLAS's threads would spin on the cores that we start up on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = sys.argv[1:]
-    status = run(arguments)
+    status = run(sys.argv[1:] if arguments is None else arguments, command, name)
     # Leave at once: a thread may be deep in a native call that cannot be interrupted.
     atexit._run_exitfuncs()
     with suppress(OSError):
@@ -33,9 +32,9 @@ def main() -> NoReturn:
     os._exit(status)
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], command: click.Command = kavosh, name: str = "kavosh") -> int:
     try:
-        return kavosh.main(arguments, "kavosh", standalone_mode=False) or 0
+        return command.main(arguments, name, standalone_mode=False) or 0
     except click.ClickException as error:
         error.show(shown := io.StringIO())
         print(without_passwords(shown.getvalue()), end="", file=sys.stderr)

@@ -2,15 +2,20 @@
 
 import threading
 import unicodedata
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from kavosh.engine.types import NO_ID, Ids
+from kavosh import arrays
+from kavosh.engine.lexicon import Lexicon
+from kavosh.engine.types import NO_ID, Ids, Texts
 
 # Byte-order marks and zero-width spaces ride along with pasted text, and nobody can see them.
 INVISIBLE = "\ufeff\u200b"
+DIRECTLY_CODED, UNKNOWN = 2**22, NO_ID - 1
 
 
 def tidy(text: str) -> str:
@@ -33,23 +38,43 @@ class Catalogue:
         self.names: list[str] = []
         self.types: set[str] = set()
         self._by_identity: dict[str, int] = {"": NO_ID}
-        self._by_spelling: dict[Callable[[Any], str], dict[Any, int]] = {}
+        self._by_number = np.empty(0, np.uint32)
+        self._as_arrow = arrays.texts([])
+        self._threads = threading.local()
         self._lock = threading.Lock()
 
-    def codes(
-        self, spellings: Collection[Hashable], decode: Callable[[Any], str] = str, type: str | None = "string"
-    ) -> Ids:
-        """The code of each spelling, or `NO_ID` for a blank. `decode` makes text of a new spelling."""
+    def codes(self, spellings: Iterable[str], type: str | None = "string") -> Ids:
+        """The code of each spelling, or `NO_ID` for a blank."""
         with self._lock:
-            known = self._by_spelling.setdefault(decode, {})
-            codes = [known.get(spelling) for spelling in spellings]
-            if None in codes:
-                for place, spelling in enumerate(spellings):
-                    if codes[place] is None:
-                        codes[place] = known[spelling] = self._add(tidy(decode(spelling)))
-            if codes and type:
-                self.types.add(type)
-        return np.array(codes, np.uint32)
+            codes = np.array([self._add(tidy(spelling)) for spelling in spellings], np.uint32)
+        return self.noting(type, codes)
+
+    def codes_in_bulk(self, texts: Texts, type: str | None) -> Ids:
+        spellings = self.spellings(bytes.decode)
+        numbers = spellings.lexicon.numbers_of(texts)
+        return self.noting(type, spellings.codes_so_far(self).take(numbers))
+
+    def codes_of_numbers(self, numbers: NDArray[Any], type: str) -> Ids:
+        """For whole numbers from 0 up to `DIRECTLY_CODED`, which index a table."""
+        with self._lock:
+            if (missing := int(numbers.max(initial=0)) + 1 - len(self._by_number)) > 0:
+                self._by_number = np.concatenate([self._by_number, np.full(missing, UNKNOWN, np.uint32)])
+            table = self._by_number
+        codes = table.take(numbers)
+        if len(new := np.unique(numbers[codes == UNKNOWN])):
+            table[new] = self.codes(map(str, new.tolist()), type=None)
+            codes = table.take(numbers)
+        return self.noting(type, codes)
+
+    def spellings(self, decode: Callable[[bytes], str]) -> "Spellings":
+        """This thread's own, so that looking words up takes no lock."""
+        known: dict[Any, Spellings] = vars(self._threads)
+        return known.get(decode) or known.setdefault(decode, Spellings(decode))
+
+    def noting(self, type: str | None, codes: Ids) -> Ids:
+        if type and type not in self.types and codes.min(initial=NO_ID) != NO_ID:
+            self.types.add(type)
+        return codes
 
     def _add(self, name: str) -> int:
         code = self._by_identity.setdefault(identity(name, self.ignore_case), len(self.names))
@@ -57,8 +82,14 @@ class Catalogue:
             self.names.append(name)
         elif name and name < self.names[code]:
             # The least spelling wins, so that the name does not depend on which is read first.
-            self.names[code] = name
+            self.names[code], self._as_arrow = name, self._as_arrow[:code]
         return code
+
+    def as_arrow(self) -> pa.Array:
+        with self._lock:
+            if new := self.names[len(self._as_arrow) :]:
+                self._as_arrow = pa.concat_arrays([self._as_arrow, arrays.texts(new)])
+            return self._as_arrow
 
     @property
     def item_type(self) -> str:
@@ -68,6 +99,19 @@ class Catalogue:
         if self.types and all("int" in each or each == "double" for each in self.types):
             return "double" if "double" in self.types else "int64"
         return "string"
+
+
+class Spellings:
+    """Words as an input spells them, each with its item's code."""
+
+    def __init__(self, decode: Callable[[bytes], str]) -> None:
+        self.lexicon, self._decode, self._codes = Lexicon(), decode, np.empty(0, np.uint32)
+
+    def codes_so_far(self, catalogue: Catalogue) -> Ids:
+        """By the lexicon's numbers."""
+        if new := self.lexicon.words_from(len(self._codes)):
+            self._codes = np.concatenate([self._codes, catalogue.codes(map(self._decode, new), type=None)])
+        return self._codes
 
 
 class Translation:

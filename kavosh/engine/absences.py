@@ -15,6 +15,7 @@ from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.ratios import cross_difference
 from kavosh.engine.rows import Rows, copy, items_of
 from kavosh.engine.search import STEPS_PER_CALL
+from kavosh.engine.sparse import fetch_ahead
 from kavosh.engine.state import Found, Projection, new_found
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Record, Records, record
 
@@ -22,7 +23,16 @@ FAMILIES_PER_BATCH = 2**14
 
 # A mask and its absences so far. `rows` of `Walk.rows` meet it, and `next` is the item to try lacking.
 LEVEL = record(count=np.int64, mask_count=np.int64, rows=np.int64, next=np.int64, lacked=np.uint32)
-REGISTERS = record(family=np.int64, depth=np.int64, cached=np.int64, steps=np.int64, families=np.int64, items=np.int64)
+REGISTERS = record(
+    family=np.int64,
+    depth=np.int64,
+    cached=np.int64,  # How much of `Walk.path` is valid.
+    tallied=np.int64,  # One past the start of the mask that the first level was tallied for. Its rules share that.
+    most_holding=np.int64,  # The most baskets that one absence takes from that mask.
+    steps=np.int64,
+    families=np.int64,
+    items=np.int64,
+)
 
 
 class Absences(NamedTuple):
@@ -45,6 +55,7 @@ class Walk(NamedTuple):
     rows: Ids
     path: Ids
     ends: Ints
+    consequent: Ids  # The current family's, as a list of one.
     holding: Ints  # For each level and item, the baskets with the mask and the item...
     holding_both: Ints  # ...and with the consequent too.
 
@@ -59,6 +70,7 @@ def with_absences(goal: Callable[[], Goal], absences: Absences, root: Projection
         np.empty(int(np.diff(root.starts).max()), np.uint32),
         np.empty(longest, np.uint32),
         np.empty(longest, np.int64),
+        np.empty(1, np.uint32),
         np.empty((levels, items), np.int64),
         np.empty((levels, items), np.int64),
     )
@@ -91,15 +103,52 @@ def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk
         length = family.required + depth
         if is_wanted(goal, family, walk, depth):
             write_result(masks, family, walk, depth, items, out)
-        if depth < absences.most and length < goal.max_length and can_reach(goal, family, level.count, length + 1):
-            if depth == 0:
-                level.rows = find_rows(root, masks.items[family.start :][absences.prefix : family.required], walk)
-            else:
-                level.rows = to_front(root.rows, walk.rows[: walk.levels[depth - 1].rows], level.lacked, False)
-            tally(root.rows, family.consequent, walk, depth)
-            registers.depth += 1
-        else:
-            registers.family += depth == 0
+        may_grow = depth < absences.most and length < goal.max_length
+        if may_grow and can_reach(goal, family, level.count, length + 1):
+            if depth > 0:
+                open_level(root.rows, family, walk, depth)
+            if depth > 0 or open_mask(goal, absences, root, masks, walk):
+                registers.depth += 1
+                continue
+        registers.family += depth == 0
+
+
+@inlined
+def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, walk: Walk) -> bool:
+    """Tally the first level, unless even the best absences would leave the rule short of its confidence."""
+    registers, level = walk.registers[0], walk.levels[0]
+    family = masks.families[registers.family]
+    mask = masks.items[family.start :][absences.prefix : family.required]
+    if registers.tallied != family.start + 1:
+        registers.tallied, level.rows = family.start + 1, find_rows(root, mask, walk)
+        registers.steps += tally(root.rows, walk.rows[: level.rows], mask[:0], walk.holding[0])
+        registers.most_holding = 0
+        for item, holding in enumerate(walk.holding[0]):
+            if absences.may_lack[item] and holding < family.mask_count:
+                registers.most_holding = max(registers.most_holding, holding)
+    if family.consequent == NO_ID:
+        copy(walk.holding[0], walk.holding_both[0])
+        return True
+
+    least_left = max(family.mask_count - absences.most * registers.most_holding, 1)
+    if not is_confident(goal.consequents[family.consequent], family.count, least_left):
+        return False
+    rows, needed = root.holders[root.starts[family.consequent] : root.starts[family.consequent + 1]], mask
+    if level.rows < len(rows):
+        walk.consequent[0] = family.consequent
+        rows, needed = walk.rows[: level.rows], walk.consequent
+    registers.steps += tally(root.rows, rows, needed, walk.holding_both[0])
+    return True
+
+
+@inlined
+def open_level(rows: Rows, family: Record, walk: Walk, depth: int) -> None:
+    level = walk.levels[depth]
+    level.rows = to_front(rows, walk.rows[: walk.levels[depth - 1].rows], level.lacked, False)
+    walk.consequent[0] = family.consequent
+    meeting, consequent = walk.rows[: level.rows], walk.consequent[: int(family.consequent != NO_ID)]
+    walk.registers[0].steps += tally(rows, meeting, consequent[:0], walk.holding[depth])
+    walk.registers[0].steps += tally(rows, meeting, consequent, walk.holding_both[depth])
 
 
 @inlined
@@ -180,6 +229,7 @@ def find_rows(root: Projection, mask: Ids, walk: Walk) -> int:
 def to_front(rows: Rows, chosen: Ids, item: int, holding: bool) -> int:
     front = 0
     for place in range(len(chosen)):
+        fetch_ahead(rows, chosen, place)
         if holds(rows, chosen[place], item) == holding:
             chosen[front], chosen[place] = chosen[place], chosen[front]
             front += 1
@@ -195,14 +245,17 @@ def holds(rows: Rows, row: int, item: int) -> bool:
 
 
 @inlined
-def tally(rows: Rows, consequent: int, walk: Walk, depth: int) -> None:
-    holding, holding_both = walk.holding[depth], walk.holding_both[depth]
+def tally(rows: Rows, chosen: Ids, needed: Ids, holding: Ints) -> int:
+    """Count each item in those of the chosen rows that hold all the needed items. Returns the steps taken."""
     holding[:] = 0
-    holding_both[:] = 0
-    for row in walk.rows[: walk.levels[depth].rows]:
-        weight = rows.weights[row]
-        weight_with_consequent = weight * (consequent == NO_ID or holds(rows, row, consequent))
-        for item in items_of(rows, row):
-            holding[item] += weight
-            holding_both[item] += weight_with_consequent
-        walk.registers[0].steps += len(items_of(rows, row))
+    steps = len(holding)
+    for place, row in enumerate(chosen):
+        fetch_ahead(rows, chosen, place)
+        held = 0
+        while held < len(needed) and holds(rows, row, needed[held]):
+            held += 1
+        if held == len(needed):
+            for item in items_of(rows, row):
+                holding[item] += rows.weights[row]
+        steps += len(items_of(rows, row))
+    return steps

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kavosh.engine.jit import inlined, kernel, view
-from kavosh.engine.types import NO_ID, Flags, Ids, Ints
+from kavosh.engine.types import NO_ID, UNLIMITED, Flags, Ids, Ints
 
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# Hashing rows pays while it leaves at most this share of them.
+ROWS_ON_TRIAL, WORTH_MERGING = 2**14, 0.85
 
 
 class Rows(NamedTuple):
@@ -140,20 +142,21 @@ def deliver(offsets: Ints, items: Ids, first: int, last: int, next_slot: Ints, h
             next_slot[item] += 1
 
 
-def collapse(rows: Rows) -> Rows:
+def collapse(rows: Rows, only_if_it_pays: bool = False) -> Rows:
     """Merge equal rows, adding their weights. Rows must be sorted."""
-    return select(rows, None)
+    return _collapsed(rows, rows.offsets[1:], ROWS_ON_TRIAL if only_if_it_pays else UNLIMITED)
 
 
-def select(rows: Rows, wanted: Flags | None, cut: bool = False) -> Rows:
-    """Collapse the rows that hold a wanted item. With `cut`, each ends at its last wanted item."""
-    room = room_for(rows.size, len(rows.items))
-    table = np.full(2 * rows.size + 1, NO_ID, np.uint32)
-    ends = rows.offsets[1:]
-    if wanted is not None:
-        ends = np.empty(rows.size, np.int64)
-        _find_ends(rows, wanted, cut, ends)
-    return trimmed(room, _collapse(rows, ends, table, room))
+def select(rows: Rows, wanted: Flags, cut: bool) -> Rows:
+    """The rows that hold a wanted item. With `cut`, each ends at its last wanted item, and so may merge."""
+    ends = np.empty(rows.size, np.int64)
+    _find_ends(rows, wanted, cut, ends)
+    return _collapsed(rows, ends, ROWS_ON_TRIAL if cut else 0)
+
+
+def _collapsed(rows: Rows, ends: Ints, trial: int) -> Rows:
+    room, table = room_for(rows.size, len(rows.items)), np.full(2 * rows.size * bool(trial) + 1, NO_ID, np.uint32)
+    return trimmed(room, _collapse(rows, ends, trial, table, room))
 
 
 @kernel
@@ -166,13 +169,19 @@ def _find_ends(rows: Rows, wanted: Flags, cut: bool, ends: Ints) -> None:
 
 
 @kernel
-def _collapse(rows: Rows, ends: Ints, table: Ids, out: Rows) -> int:
-    kept = 0
+def _collapse(rows: Rows, ends: Ints, trial: int, table: Ids, out: Rows) -> int:
+    """If few of the first `trial` rows merge, the others are only copied."""
+    kept = seen = 0
     for row in range(len(rows.weights)):
-        items = rows.items[rows.offsets[row] : ends[row]]
+        items, start = rows.items[rows.offsets[row] : ends[row]], out.offsets[kept]
         if len(items):
-            copy(items, out.items[out.offsets[kept] :])
-            kept = add_row(out, kept, len(items), rows.weights[row], table)
+            copy(items, out.items[start:])
+            if seen < trial or kept < WORTH_MERGING * seen:
+                kept = add_row(out, kept, len(items), rows.weights[row], table)
+            else:
+                out.weights[kept], out.offsets[kept + 1] = rows.weights[row], start + len(items)
+                kept += 1
+            seen += 1
     return kept
 
 

@@ -1,6 +1,6 @@
 """Names for the array types that kernels take."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,18 @@ NO_ID = 2**32 - 1
 UNLIMITED = 2**62
 # Counts up to here are exact as floats too.
 MAX_BASKETS = 2**53
+
+
+class Texts(NamedTuple):
+    """The buffers of an Arrow string array."""
+
+    offsets: NDArray[np.int32]
+    text: Bytes
+
+    def read_only(self) -> "Texts":
+        """One type for kernels, whoever owns the memory."""
+        self.offsets.flags.writeable = self.text.flags.writeable = False
+        return self
 
 
 def record(**fields: type) -> np.dtype[np.void]:

@@ -66,6 +66,7 @@ def mine(command: str, data: Any, options: Options) -> tuple[str, Plan, Harvest]
             plan, found = runner.plan_and("patterns")
             harvest = harvest_from(plan, found)
             harvest.counters = counters | harvest.counters
+        harvest.passes = harvest.passes or runner.costs
         return runner.spec.input_name, plan, harvest
 
 

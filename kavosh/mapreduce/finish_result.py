@@ -1,6 +1,5 @@
 """The finishing step as a job, which leaves the result in HDFS as Parquet parts."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import chain, count
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kavosh.errors import KavoshError
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob, add_to_output
 from kavosh.mapreduce.mine_patterns import harvest_from
@@ -17,13 +15,12 @@ from kavosh.mining.summary import parameters_of
 from kavosh.results.writers import write_parquet_batches
 
 ROWS_PER_PART = 2**22
-# How the driver finds an error of ours among a task's logs.
-ERROR_MARK = "Kavosh error: "
 
 
 class FinishResult(BlockJob):
     title = "Finishing"
     side_files = ("profile", "dictionary")
+    leaves_files = True
 
     def run_mapper(self, step_num: int = 0) -> None:
         self.stdout.writelines(self.input_lines())
@@ -40,10 +37,6 @@ class FinishResult(BlockJob):
                 add_to_output(part)
         self.count("rows", finished.rows)
         return []
-
-    def fail(self, error: KavoshError) -> None:
-        """No job follows to hand an error on to, and a scheduler must see this one fail."""
-        sys.exit(f"{ERROR_MARK}{error}")
 
 
 def one_part(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

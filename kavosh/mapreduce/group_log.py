@@ -9,14 +9,15 @@ import numpy as np
 
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally
-from kavosh.engine.grouping import BUCKETS, Bucketed, recode_entries
+from kavosh.engine.entries import BUCKETS, Bucketed, items_in
 from kavosh.engine.types import Ids
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
+from kavosh.mapreduce.naming import renumbered, with_names, without_names
 from kavosh.mapreduce.spec import Spec
 from kavosh.mapreduce.splits import blaming_the_split, pieces_of
-from kavosh.reading.log_rows import Log, group_entries, read_entries
+from kavosh.reading.log_rows import Log, entries_of, group_entries, read_entries
 
 
 class GroupLog(BlockJob):
@@ -28,41 +29,41 @@ class GroupLog(BlockJob):
         return min(spec.nodes, BUCKETS)
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
-        recipe = self.spec.row_recipe
+        recipe, tally = self.spec.row_recipe, Tally(Catalogue(self.spec.row_recipe.ignore_case))
         shares = list(pairwise(np.linspace(0, BUCKETS, self.reducers(self.spec) + 1).astype(int)))
         with blaming_the_split():
             for piece in pieces_of(self):
-                # Blocks arrive in any order, so each names its own items.
-                tally = Tally(Catalogue(recipe.ignore_case))
-                entries, starts = read_entries(piece, recipe, tally)
-                facts = {"names": tally.catalogue.names, "type": tally.catalogue.item_type}
+                words, starts = read_entries(piece, recipe, tally)
                 for reducer, (first, last) in enumerate(shares):
+                    own = words[starts[first] : starts[last]]
                     own_starts = np.clip(starts, starts[first], starts[last]) - starts[first]
-                    yield (
-                        reducer,
-                        Block("entries", facts, (entries[starts[first] : starts[last]], own_starts)),
-                    )
-                skipped = replace(tally.dictionary(), names=[], counts=np.zeros(0, np.int64))
-                yield from ((0, block) for block in blocks.dictionary_blocks(skipped))
+                    places, items = items_in(entries_of(own, recipe))
+                    own[places], names = renumbered(items, tally.catalogue)
+                    yield reducer, with_names(Block("entries", {}, (own, own_starts)), names, tally.catalogue)
+        skipped = replace(tally.dictionary(), names=[], counts=np.zeros(0, np.int64))
+        yield from ((0, block) for block in blocks.dictionary_blocks(skipped))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
         catalogue, log = self.catalogue(), Log(self.spec.options.memory_budget // 3)
         for block in incoming:
             if block.kind == "entries":
-                entries, starts = block.arrays
-                recode_entries(entries, catalogue.codes(block.facts["names"], type=block.facts["type"]))
-                log.add(Bucketed(entries, starts))
+                block, codes = without_names(block, catalogue)
+                words, starts = block.arrays
+                places, items = items_in(entries_of(words, self.spec.row_recipe))
+                words[places] = codes[items]
+                log.add(Bucketed(words, starts))
             else:
                 yield block
-        for number, entries in enumerate(log):
-            yield from self.grouped(entries, catalogue, [reducer, number])
+        for number, words in enumerate(log):
+            yield from self.grouped(words, catalogue, [reducer, number])
 
     def catalogue(self) -> Catalogue:
         return Catalogue(self.spec.row_recipe.ignore_case)
 
     def grouped(self, entries: Ids, catalogue: Catalogue, place: list[int]) -> Iterator[Block]:
         rows = group_entries(entries, self.spec.row_recipe, catalogue)
-        return blocks.rows_blocks(rows, names=catalogue.names, type=catalogue.item_type)
+        items, names = renumbered(rows.items, catalogue)
+        return (with_names(block, names, catalogue) for block in blocks.rows_blocks(rows._replace(items=items)))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from kavosh import progress
 from kavosh.errors import OptionError
 from kavosh.mapreduce import environment, hdfs, submission
 from kavosh.mapreduce.count_items import CountItems
-from kavosh.mapreduce.finish_result import FinishResult
 from kavosh.mapreduce.runner import NO_INPUT, Runner, Step
 from kavosh.mapreduce.spec import Spec
 from kavosh.mapreduce.staging import Staged
@@ -113,7 +112,7 @@ class Hadoop(Runner):
             "mapreduce.job.ubertask.enable": str(self.staged.nbytes <= UBER_BYTES).lower(),
             "mapreduce.input.fileinputformat.input.dir.recursive": "true",
         }
-        if step.job is FinishResult:
+        if step.job.leaves_files:
             defaults["mapreduce.reduce.maxattempts"] = "1"  # It fails by refusing, which a retry would repeat.
         arguments = [
             "--runner=hadoop",
@@ -136,7 +135,7 @@ class Hadoop(Runner):
         if reads_manifest:
             command += ["-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"]
         # Without it, an empty text part would stand among the Parquet ones.
-        return [*command, "-lazyOutput"] if step.job is FinishResult else command
+        return [*command, "-lazyOutput"] if step.job.leaves_files else command
 
     def submit(self, step: Step) -> dict[str, int]:
         try:

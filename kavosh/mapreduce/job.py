@@ -31,6 +31,8 @@ from kavosh.servers import Server, kind_of
 
 COUNTERS = "Kavosh"
 FAILURES = "failures"
+# How the driver finds an error of ours among a task's logs.
+ERROR_MARK = "Kavosh error: "
 # The task's JVM lives in the same container.
 SHARE_OF_CONTAINER = 0.7
 
@@ -46,6 +48,8 @@ class BlockJob(MRJob):
     title: ClassVar[str]
     # The earlier jobs' outputs that every task is given.
     side_files: ClassVar[tuple[str, ...]] = ("profile",)
+    # Whether the output is files for the user, and not blocks for a later job.
+    leaves_files: ClassVar[bool] = False
 
     def map_blocks(self) -> Iterable[tuple[int, Block]]:
         """Read the split, and yield blocks with the reducer that each is for."""
@@ -97,6 +101,8 @@ class BlockJob(MRJob):
         self.increment_counter(COUNTERS, counter, int(amount))
 
     def fail(self, error: KavoshError) -> None:
+        if self.leaves_files:  # No job follows to hand the error on to, and a scheduler must see this one fail.
+            sys.exit(f"{ERROR_MARK}{error}")
         self.stdout.write(blocks.failure_block(error).to_line("0.0"))
         self.count(FAILURES, 1)
 

@@ -24,7 +24,7 @@ class MapperLayer:
     def collapsed(self, convert: Callable[[Rows, Ids], Rows], ranks: int, target: int | None = None) -> Iterator[Rows]:
         """`convert` makes Rule-Keys of this many ranks. The mapper store collapses them, if there is one."""
         keys = (convert(baskets, self.ranks()) for baskets in baskets_of(self.job, self.tally))
-        collapsed: Iterator[Rows] = map(engine.collapse, keys)
+        collapsed: Iterator[Rows] = (engine.collapse(rows, only_if_it_pays=True) for rows in keys)
         if "mapper_store" in self.job.spec.servers:
             from kavosh.stores.mapper_store import collapse_in
 

@@ -24,6 +24,7 @@ from kavosh.mining.rule_node import Harvest, RuleNode
 
 # Hadoop allows a job only 120 counters, and uses half of them itself.
 NODES_WITH_COUNTERS = 48
+LARGEST_SHARE = "bytes of rows on the fullest node"
 
 
 class MinePatterns(BlockJob):
@@ -54,7 +55,7 @@ class MinePatterns(BlockJob):
     def mine_node(self, node: int, parts: Parts) -> Iterator[Block]:
         plan = self.plan
         guard = Guard(plan, builds_rows=False)
-        guard.check_share(parts.nbytes)
+        guard.check_share(parts)
         harvest = RuleNode(
             plan, node, keys.merged(parts.drain(), *parts.shape), guard, plan.options.thread_count
         ).mine()
@@ -72,7 +73,10 @@ class MinePatterns(BlockJob):
             yield from sums
         if node < NODES_WITH_COUNTERS:
             self.count(f"search steps on node {node}", harvest.steps)
-        yield Block("node", {"node": node, "steps": harvest.steps, "itemset_floor": harvest.itemset_floor})
+        yield Block(
+            "node",
+            {"node": node, "steps": harvest.steps, "bytes": parts.nbytes, "itemset_floor": harvest.itemset_floor},
+        )
 
 
 def harvest_from(plan: Plan, incoming: Iterable[Block]) -> Harvest:
@@ -83,6 +87,7 @@ def harvest_from(plan: Plan, incoming: Iterable[Block]) -> Harvest:
             counters.update(block.facts)
         elif block.kind == "node":
             steps[block.facts["node"]] = block.facts["steps"]
+            counters[LARGEST_SHARE] = max(counters[LARGEST_SHARE], block.facts["bytes"])
             harvest.add(Harvest(itemset_floor=block.facts["itemset_floor"]))
         else:
             (harvest.batches if block.kind == "families" else harvest.itemsets).append(blocks.found_in(block))

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from mrjob.compat import jobconf_from_env
 
+from kavosh import arrays
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.engine.types import Ids
 from kavosh.mapreduce.blocks import Block
@@ -81,7 +82,7 @@ def scored_in(folder: Path, skipped: dict[str, int]) -> Iterator[Scored]:
         with part.open("rb") as lines:
             lines.seek(position)
             best, *ids = Block.from_line(lines.readline()).arrays
-        yield Scored(best, pa.StringArray.from_buffers(len(best), *map(pa.py_buffer, ids)) if ids else None)
+        yield Scored(best, arrays.strings_of(*ids) if ids else None)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -45,6 +46,7 @@ class Runner(ABC):
         """`folder` is a private, temporary one on this machine."""
         self.options, self.folder = options, folder
         self.finished: set[str] = set()
+        self.costs: list[dict[str, Any]] = []  # Of each job that has run.
         self.passwords: Path | None = None
 
     @abstractmethod
@@ -82,7 +84,10 @@ class Runner(ABC):
 
     def run(self, step: Step) -> dict[str, int]:
         """Run a job, and raise any error that its tasks recorded."""
+        began = time.perf_counter()
         counters = self.submit(step)
+        seconds, shuffled = time.perf_counter() - began, counters.get("shuffle bytes", 0)
+        self.costs.append({"pass": step.job.title, "shuffle bytes": shuffled, "seconds": seconds})
         if counters.get(FAILURES):
             try:
                 for _ in read_blocks(self.fetch([step.writes]) / step.writes):

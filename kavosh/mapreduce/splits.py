@@ -15,6 +15,7 @@ from kavosh.engine.rows import Rows
 from kavosh.errors import InputError
 from kavosh.mapreduce import blocks, hdfs
 from kavosh.mapreduce.job import BlockJob
+from kavosh.mapreduce.naming import without_names
 from kavosh.reading.columnar import ParquetFile
 from kavosh.reading.dialect import Dialect
 from kavosh.reading.inputs import COLUMNAR, format_of, open_file
@@ -36,10 +37,8 @@ def baskets_of(job: BlockJob, tally: Tally) -> Iterator[Rows]:
         if block.kind == "dictionary":
             tally.add_dictionary(blocks.dictionary_in(block))
         else:
-            rows, codes = (
-                blocks.rows_in(block),
-                tally.catalogue.codes(block.facts["names"], type=block.facts["type"]),
-            )
+            block, codes = without_names(block, tally.catalogue)
+            rows = blocks.rows_in(block)
             tally.add_rows(rows := rows._replace(items=codes[rows.items]))
             yield rows
 

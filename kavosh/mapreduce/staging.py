@@ -34,7 +34,7 @@ from kavosh.stores.inputs import sources_of
 # Hadoop decompresses these with no native library.
 SPLIT_SUFFIXES = (".gz", ".bz2")
 # On Hadoop each mapper copies its whole Parquet file, so few share one.
-BYTES_PER_PARQUET_PART, MOST_PARQUET_PARTS = 2**26, 8
+BYTES_PER_PARQUET_PART, BYTES_PER_REMOTE_PART, MOST_PARQUET_PARTS = 2**26, 2**28, 8
 BYTES_PER_BASKET = 40
 
 
@@ -58,7 +58,8 @@ class Staged:
 
     def add(self, location: str, name: str, size: int, modified: object) -> None:
         is_parquet = issubclass(COLUMNAR.get(format_of(location), object), ParquetFile)
-        parts = min(math.ceil(size / BYTES_PER_PARQUET_PART), MOST_PARQUET_PARTS) if is_parquet else 1
+        each = BYTES_PER_REMOTE_PART if self.remote else BYTES_PER_PARQUET_PART
+        parts = min(math.ceil(size / each), MOST_PARQUET_PARTS) if is_parquet else 1
         self.entries += [{"location": location, "name": name, "part": part, "parts": parts} for part in range(parts)]
         self.stamps.append(f"{size} {modified}")
         self.nbytes += size

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from kavosh import progress
 from kavosh.errors import JobError
-from kavosh.mapreduce.finish_result import ERROR_MARK
-from kavosh.mapreduce.job import COUNTERS
+from kavosh.mapreduce.job import COUNTERS, ERROR_MARK
 
 # Logs are gathered from the nodes only some seconds after a job ends.
 SECONDS_FOR_LOGS = 20

@@ -6,7 +6,7 @@ from kavosh import progress
 from kavosh.conversion import keys
 from kavosh.conversion.spool import Parts
 from kavosh.engine.rows import Rows
-from kavosh.mining.guard import SEARCH_OVERHEAD, Guard
+from kavosh.mining.guard import SEARCH_OVERHEAD, Guard, can_search
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest, RuleNode
 from kavosh.parallel import in_threads, interruptibly
@@ -24,7 +24,7 @@ def mine(plan: Plan, baskets: Parts, consume: bool) -> tuple[Plan, Harvest]:
         converted.append(rows)
         stage.done += 1
 
-    if SEARCH_OVERHEAD * converted.nbytes <= budget:
+    if can_search(converted, budget):
         rows = interruptibly(lambda: keys.merged(converted.drain(), *converted.shape))
         return plan, RuleNode(plan, 0, rows, Guard(plan), threads).mine()
     shares = min(MOST_SHARES, 4 * int(SEARCH_OVERHEAD * converted.nbytes / budget + 1))
@@ -44,5 +44,5 @@ def share_of(plan: Plan, node: int, converted: Iterable[Rows]) -> Rows:
     share = Parts(budget // 8)
     for rows in in_threads(lambda part: plan.route(part, node), converted, threads):
         share.append(rows)
-        Guard(plan).check_share(share.nbytes)
+        Guard(plan).check_share(share)
     return interruptibly(lambda: keys.merged(share.drain(), *share.shape))

@@ -4,8 +4,10 @@ import threading
 
 import numpy as np
 
+from kavosh.conversion.spool import Parts
 from kavosh.engine.families import NOTHING, Lengths, pick, sizes_of
 from kavosh.engine.state import Found
+from kavosh.engine.types import NO_ID
 from kavosh.errors import TooLargeError
 from kavosh.mining.plan import Plan
 from kavosh.phrases import counted, listed, sized
@@ -15,6 +17,11 @@ from kavosh.results.tables import id_type
 RESULT_SHARE = 0.4
 # A node's rows, their index and their projections together take about this many times the rows alone.
 SEARCH_OVERHEAD = 2.5
+
+
+def can_search(rows: Parts, budget: int) -> bool:
+    """The search numbers its rows in 32 bits."""
+    return SEARCH_OVERHEAD * rows.nbytes <= budget and rows.shape[0] < NO_ID
 
 
 class Guard:
@@ -35,7 +42,7 @@ class Guard:
         with self._lock:  # Any thread may be the one to notice the excess, so all share the largest family.
             self.rows += rows * is_final
             if is_final and sizes.rows.max(initial=0) > self._largest[0]:
-                self._largest = float(sizes.rows.max()), pick(found, sizes.rows.argmax(keepdims=True))
+                self._largest = float(sizes.rows.max()), pick(found, np.array([sizes.rows.argmax()]))
         self.check_rows()
         self.hold(found.families.nbytes + found.items.nbytes + min(rows, 1e30) * self._row_bytes)
         self.hold(min(float(sizes.items.sum()), 1e30) * self._item_bytes)
@@ -44,9 +51,9 @@ class Guard:
         if self.rows > (most := self.plan.options.max_results):
             raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{self._culprit()}")
 
-    def check_share(self, nbytes: int) -> None:
+    def check_share(self, share: Parts) -> None:
         """For the rows that one rule node is to search."""
-        if SEARCH_OVERHEAD * nbytes > self._budget:
+        if not can_search(share, self._budget):
             raise TooLargeError(
                 f"One rule node's share of the baskets cannot be searched within {sized(self._budget)}. "
                 "Raise --memory or the support, or run a job with more --nodes."

@@ -156,9 +156,9 @@ class Plan:
 
     def _consequents(self) -> Records:
         needs = np.zeros(len(self.counts), CONSEQUENT)
-        needs["min_count"] = np.where(self.may_follow, self.min_count, UNLIMITED)
-        needs["tie_length"] = UNLIMITED
         needs["numerator"], needs["denominator"] = self.least_confidence(self.counts)
+        is_possible = self.may_follow & (needs["numerator"] <= needs["denominator"])  # A common item has little lift.
+        needs["min_count"], needs["tie_length"] = np.where(is_possible, self.min_count, UNLIMITED), UNLIMITED
         return needs
 
     def least_confidence(self, consequent_counts: Ints) -> tuple[Ints, Ints]:
@@ -203,7 +203,7 @@ class Plan:
 
     def convert(self, baskets: Rows, ranks: Ids) -> Rows:
         """The Mapper layer. `ranks` gives the rank of each code in `baskets`."""
-        return engine.collapse(self.rule_keys(baskets, ranks))
+        return engine.collapse(self.rule_keys(baskets, ranks), only_if_it_pays=True)
 
     def rule_keys(self, baskets: Rows, ranks: Ids) -> Rows:
         items = len(self.ranking.counts)

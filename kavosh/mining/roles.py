@@ -46,8 +46,8 @@ def find_items(given: tuple[str, ...], option: str, dictionary: Dictionary, reci
     columns = {fold(attribute.name): attribute.name for attribute in recipe.attributes}
 
     def matches(name: str) -> list[int]:
-        """An item, or in a table each value of a column. Column names and booleans ignore case."""
-        spellings, prefix = [name], None
+        """An item, or else each item `name=value`, as of a table's column. Column names and booleans ignore case."""
+        spellings, prefix = [name], None if "=" in name else f"{name}="
         column, _, value = (part.strip() for part in name.partition("="))
         if column := columns.get(fold(column), ""):
             value = value.lower() if value.lower() in ("true", "false") else value

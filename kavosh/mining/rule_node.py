@@ -12,7 +12,7 @@ from kavosh.engine.absences import Absences, with_absences
 from kavosh.engine.goal import Goal, Kind, Perfect
 from kavosh.engine.rows import Rows, item_counts
 from kavosh.engine.state import Found, Projection, Start
-from kavosh.engine.types import Flags
+from kavosh.engine.types import UNLIMITED, Flags
 from kavosh.mining.collectors import Best, Collector, Ingredients
 from kavosh.mining.descent import Descent
 from kavosh.mining.guard import Guard
@@ -32,7 +32,7 @@ class Harvest:
     itemset_floor: int = 1
     steps: int = 0
     counters: dict[str, int] = field(default_factory=dict)  # What a job's tasks counted.
-    passes: list[dict[str, Any]] = field(default_factory=list)  # A multipass algorithm's report.
+    passes: list[dict[str, Any]] = field(default_factory=list)  # What each job cost.
     notes: list[str] = field(default_factory=list)  # For the summary.
 
     def add(self, other: "Harvest") -> None:
@@ -126,7 +126,8 @@ class RuleNode:
     def floor_for_longer_consequents(self, goal: Goal) -> int:
         """The floor of the one-item consequents binds longer ones too, where it bounds a count."""
         plan, needs = self.plan, goal.consequents
-        if not plan.options.top or plan.options.per_consequent or not plan.may_follow.any():
+        has_single = (plan.goal.consequents["min_count"] < UNLIMITED).any()
+        if not plan.options.top or plan.options.per_consequent or not has_single:
             return plan.min_count
         if plan.by == "count":
             return int(needs["min_count"].min())

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from kavosh import arrays
-from kavosh.conversion.catalogue import Catalogue
+from kavosh.conversion.catalogue import Catalogue, Spellings
 from kavosh.engine.rows import Rows, recode
 from kavosh.engine.tokens import tokenize
 from kavosh.engine.types import NO_ID, Ids
@@ -43,14 +43,17 @@ def from_lines(lines: Lines, recipe: Recipe, catalogue: Catalogue) -> Rows:
     named = [name for name in (*recipe.basket, *recipe.ignored, recipe.weight) if name is not None]
     places = [lines.columns.index(name) for name in find_columns(named, lines.columns, lines.source)]
     separators = b" \t" if by_spaces else dialect.delimiter.encode()
-    rows, tokens = tokenize(lines.data, separators, not by_spaces, keeps_blanks=bool(places) and not by_spaces)
     decode: Callable[[bytes], str] = bytes.decode if by_spaces else unquoted
+    # Ids would bloat the lexicon that this thread keeps, and SPMF's numbers mean something else in each file.
+    spellings = Spellings(decode) if places or dialect.item_names else catalogue.spellings(decode)
+    rows = tokenize(lines.data, separators, not by_spaces, bool(places) and not by_spaces, spellings.lexicon)
     try:
-        if dialect.item_names:
-            tokens = [dialect.item_names.get(token.decode(), token.decode()).encode() for token in tokens]
+        if not (places or dialect.item_names):
+            return recode(rows, catalogue.noting("string", spellings.codes_so_far(catalogue)))
+        texts = [dialect.item_names.get(text, text) for text in map(decode, spellings.lexicon.words_from(0))]
         if not places:
-            return recode(rows, catalogue.codes(tokens, decode))
-        return set_columns_aside(rows, [*map(decode, tokens), ""], places, lines, recipe, catalogue)
+            return recode(rows, catalogue.codes(texts))
+        return set_columns_aside(rows, [*texts, ""], places, lines, recipe, catalogue)
     except UnicodeDecodeError as error:
         raise lines.diagnosis(error) from error
 
@@ -89,11 +92,8 @@ def from_grid(columns: list[Ids]) -> Rows:
 
 
 def from_lists(lists: pa.Array, catalogue: Catalogue) -> Rows:
-    lengths = lists.value_lengths().cast(pa.int64())
-    if lengths.null_count:
-        lengths = lengths.fill_null(arrays.to_arrow(np.zeros(1, np.int64))[0])
     codes = cells.item_codes(lists.flatten(), catalogue)
-    offsets, present = arrays.offsets_of(arrays.to_numpy(lengths)), codes != NO_ID
+    offsets, present = arrays.offsets_of(arrays.filled(lists.value_lengths(), 0)), codes != NO_ID
     if not present.all():
         offsets, codes = arrays.offsets_of(present)[offsets], codes[present]
     return Rows(offsets, codes, np.ones(len(lists), np.int64))

@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from kavosh import arrays
-from kavosh.conversion.catalogue import Catalogue, tidy
-from kavosh.engine.grouping import Texts
-from kavosh.engine.types import MAX_BASKETS, Flags, Ids, Ints
+from kavosh.conversion.catalogue import DIRECTLY_CODED, Catalogue, tidy
+from kavosh.engine.types import MAX_BASKETS, NO_ID, Flags, Ids, Ints, Texts
 from kavosh.errors import InputError
 
 KEPT_TYPES = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date32)
@@ -46,25 +45,34 @@ def distinct(column: pa.Array) -> tuple[list[str], Ids]:
         if pa.types.is_null(column.type) or pa.types.is_float16(column.type):
             column = column.cast(pa.float32())
         column = column.dictionary_encode()
-    values, places = column.dictionary, column.indices.cast(pa.uint32())
+    values = column.dictionary
     if pa.types.is_float32(values.type):
         values = values.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149.
-    if places.null_count:
-        places = places.fill_null(arrays.to_arrow(np.array([len(values)], np.uint32))[0])
     spelled = values.to_pylist()
     if values.null_count or not is_text(values.type):
         spelled = [text_of(value) for value in spelled]
-    return [*spelled, ""], arrays.to_numpy(places)
+    return [*spelled, ""], places_in(column)
+
+
+def places_in(column: pa.DictionaryArray) -> Ids:
+    """A null's place is one past the dictionary's last."""
+    return arrays.filled(column.indices.cast(pa.uint32()), len(column.dictionary))
 
 
 def item_codes(column: pa.Array, catalogue: Catalogue) -> Ids:
+    if pa.types.is_dictionary(column.type):
+        return np.append(item_codes(column.dictionary, catalogue), np.uint32(NO_ID)).take(places_in(column))
+    kept = str(column.type) if any(test(column.type) for test in KEPT_TYPES) else "string"
+    if pa.types.is_integer(column.type) and not column.null_count:
+        numbers = arrays.to_numpy(column)
+        if numbers.min(initial=0) >= 0 and numbers.max(initial=0) < DIRECTLY_CODED:
+            return catalogue.codes_of_numbers(numbers, kept)
+    if is_text(column.type) or pa.types.is_integer(column.type):
+        return catalogue.codes_in_bulk(buffers_of(as_strings(column)), kept)
     values, places = distinct(column)
-    type = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if pa.types.is_floating(type):
+    if pa.types.is_floating(column.type):
         kept = "int64" if all(value.lstrip("-").isdigit() for value in values if value) else "double"
-    else:
-        kept = str(type) if any(test(type) for test in KEPT_TYPES) else "string"
-    return catalogue.codes(values, type=kept if any(values) else None)[places]
+    return catalogue.codes(values, kept)[places]
 
 
 def looked_up(column: pa.Array, meaning: Callable[[str], int], place: Callable[[int], str]) -> Ints:
@@ -102,11 +110,15 @@ def is_filled(column: pa.Array) -> Flags:
     return np.array([bool(tidy(value)) for value in values])[places]
 
 
+def as_strings(column: pa.Array) -> pa.Array:
+    column = column.cast(pa.string())
+    return column.fill_null(arrays.text("")) if column.null_count else column
+
+
 def as_text(column: pa.Array) -> pa.Array:
     """Strings without nulls. Those that are not plain ASCII are tidied too."""
     if pa.types.is_integer(column.type) or is_text(column.type):
-        column = column.cast(pa.string())
-        column = column.fill_null(arrays.text("")) if column.null_count else column
+        column = as_strings(column)
         if buffers_of(column).text.max(initial=0) < 128:
             return column
     values, places = distinct(column)
@@ -116,7 +128,4 @@ def as_text(column: pa.Array) -> pa.Array:
 def buffers_of(strings: pa.Array) -> Texts:
     _, offsets, text = strings.buffers()
     starts = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
-    texts = Texts(starts, np.frombuffer(text or b"", np.uint8))
-    # One type for kernels, whoever owns the memory.
-    texts.offsets.flags.writeable = texts.text.flags.writeable = False
-    return texts
+    return Texts(starts, np.frombuffer(text or b"", np.uint8)).read_only()

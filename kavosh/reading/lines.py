@@ -120,13 +120,9 @@ def cut_into_lines(stream: Stream, dialect: Dialect, source: str, size: int) -> 
     """Blocks of about `size` bytes from a stream of UTF-8, less any title and header."""
     lines_to_skip, line, rest = dialect.top_lines, 1, b""
     while (more := stream.read(size)) or rest:
-        data = rest + (more or b"\n")
+        data, rest = whole_rows(rest, more, dialect)
         if line == 1:
             data = data.removeprefix(b"\xef\xbb\xbf")
-        if not more:
-            data = data.replace(b"\x1a\n", b"\n")  # The end-of-file mark of DOS.
-        end = end_of_rows(data, dialect, is_last=not more)
-        data, rest = data[:end], data[end:]
         if len(rest) > LONGEST_ROW or (rest and not more):
             raise InputError(
                 f"{source}, line {line + count_lines(data):,}: a quote opens and never closes, or the row is "
@@ -141,13 +137,20 @@ def cut_into_lines(stream: Stream, dialect: Dialect, source: str, size: int) -> 
             yield without_furniture(block)
 
 
-def end_of_rows(data: bytes, dialect: Dialect, is_last: bool) -> int:
-    if not is_last:
-        data = data.removesuffix(b"\r")  # Its line feed may be in the next block.
-    if dialect.delimiter != SPACES and b'"' in data:
-        return end_of_last_line(np.frombuffer(data, np.uint8), ord(dialect.delimiter))
-    line_feed = data.rfind(b"\n")
-    return max(line_feed, data.rfind(b"\r", line_feed + 1)) + 1
+def whole_rows(rest: bytes, more: bytes, dialect: Dialect) -> tuple[bytes, bytes]:
+    """The rows that `more` completes, and what follows them."""
+    if not more:
+        rest, more = b"", rest.removesuffix(b"\x1a") + b"\n"  # Less the end-of-file mark of DOS.
+    limit = len(more) - more.endswith(b"\r")  # Its line feed may be in the next block.
+    if dialect.delimiter != SPACES and (b'"' in rest or b'"' in more):
+        data = rest + more
+        start = 3 * data.startswith(b"\xef\xbb\xbf")
+        end = end_of_last_line(np.frombuffer(data, np.uint8)[start : len(rest) + limit], ord(dialect.delimiter))
+        return (data[: start + end], data[start + end :]) if end else (b"", data)
+    line_feed = more.rfind(b"\n")
+    end = max(line_feed, more.rfind(b"\r", line_feed + 1, limit)) + 1
+    # These blocks are large, and one thread cuts them all, so they are copied only once.
+    return (b"".join([rest, memoryview(more)[:end]]), more[end:]) if end else (b"", rest + more)
 
 
 def without_furniture(block: Lines) -> Lines:

@@ -11,9 +11,10 @@ from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally
 from kavosh.conversion.spool import Spool
 from kavosh.engine import grouping
-from kavosh.engine.grouping import BUCKETS, Bucketed
+from kavosh.engine.entries import BUCKETS, Bucketed, Entries, bucket, head_of, keys_at
 from kavosh.engine.rows import Rows
-from kavosh.engine.types import NO_ID, Ids
+from kavosh.engine.tags import BLANK, MOST_DIGITS, tags_of
+from kavosh.engine.types import NO_ID, Ids, Ints, Texts, Words
 from kavosh.errors import InputError
 from kavosh.reading import cells
 from kavosh.reading.basket_rows import without_repeats
@@ -23,19 +24,28 @@ from kavosh.reading.source import Piece
 # ASCII's own unit separator joins the parts of a key, so that (1, 23) is not (12, 3).
 KEY_JOINT = "\x1f"
 # About what stays in the cache while it is grouped.
-WORDS_PER_GROUP = 2**20
+WORDS_PER_GROUP = 2**19
 
 
 def read_entries(piece: Piece, recipe: Recipe, tally: Tally) -> Bucketed:
     assert recipe.item is not None
     weight = [recipe.weight] if recipe.weight is not None else []
     item, *others = piece.read([recipe.item, *recipe.basket, *weight])
-    keys = cells.buffers_of(joined(others[: len(recipe.basket)]))
+    tags, keys = tagged(others[: len(recipe.basket)])
     items = cells.item_codes(item, tally.catalogue)
-    weights = cells.weights_of(others[-1], grouping.hashes_of(keys) != 0, piece.place) if weight else None
-    entries, keyless = grouping.bucket(keys, items, weights)
-    tally.skip(recipe.keyless, int(np.count_nonzero(items[keyless] != NO_ID)))
-    return entries
+    has_key = tags != BLANK
+    tally.skip(recipe.keyless, int(np.count_nonzero(items[~has_key] != NO_ID)))
+    return bucket(tags, keys, items, cells.weights_of(others[-1], has_key, piece.place) if weight else None)
+
+
+def tagged(parts: list[pa.Array]) -> tuple[Words, Texts]:
+    """Each row's tag, and the keys that the tags of text stand for."""
+    if len(parts) == 1 and pa.types.is_integer(parts[0].type) and not parts[0].null_count:
+        numbers = arrays.to_numpy(parts[0]).astype(np.uint64)  # A negative one becomes too large.
+        if numbers.max(initial=0) < 10**MOST_DIGITS:
+            return numbers, cells.buffers_of(arrays.texts([]))
+    keys = cells.buffers_of(joined(parts))
+    return tags_of(keys), keys
 
 
 def joined(parts: list[pa.Array]) -> pa.Array:
@@ -58,7 +68,7 @@ class Log:
         self._held: list[tuple[Ids, np.ndarray]] = []
 
     def add(self, block: Bucketed) -> None:
-        self._held.append((self._spool.hold(block.entries), block.starts))  # type: ignore[arg-type]
+        self._held.append((self._spool.hold(block.words), block.starts))  # type: ignore[arg-type]
 
     def spans(self) -> list[tuple[int, int]]:
         """Runs of buckets, each of a good size to group."""
@@ -75,27 +85,33 @@ class Log:
         return map(self.entries, self.spans())
 
 
-def group_entries(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> Rows:
-    return _grouped(entries, recipe, catalogue)[0]
+def group_entries(words: Ids, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    return _grouped(words, recipe, catalogue)[0]
 
 
-def group_with_keys(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, pa.Array]:
-    """For a recipe without weights."""
-    import pyarrow.compute as pc
-
-    rows, firsts = _grouped(entries, recipe, catalogue)
-    offsets, text = grouping.keys_at(entries, firsts)
-    keys = pa.StringArray.from_buffers(rows.size, pa.py_buffer(offsets), pa.py_buffer(text))
-    return rows, pc.replace_substring(keys, KEY_JOINT, ", ") if len(recipe.basket) > 1 else keys
+def group_with_keys(words: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, pa.Array]:
+    rows, firsts = _grouped(words, recipe, catalogue)
+    return rows, _keys_at(words, firsts, recipe)
 
 
-def _grouped(entries: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, np.ndarray]:
+def entries_of(words: Ids, recipe: Recipe) -> Entries:
+    return Entries(words, head_of(recipe.weight is not None))
+
+
+def _grouped(words: Ids, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, Ints]:
     try:
-        rows, firsts = grouping.group(entries, recipe.weight is not None)
+        rows, firsts = grouping.group(entries_of(words, recipe))
     except grouping.ConflictingWeights as conflict:
-        key = conflict.args[0].decode().replace(KEY_JOINT, ", ")
+        (key,) = _keys_at(words, np.array(conflict.args), recipe).to_pylist()
         raise InputError(
             f"The rows of basket {key!r} differ in {recipe.weight!r}. A weight counts whole baskets, so it must "
             "be the same on all their rows. If the column is a quantity, drop --weight."
         ) from None
     return without_repeats(rows, catalogue), firsts
+
+
+def _keys_at(words: Ids, starts: Ints, recipe: Recipe) -> pa.Array:
+    import pyarrow.compute as pc
+
+    keys = arrays.strings_of(*keys_at(entries_of(words, recipe), starts))
+    return pc.replace_substring(keys, KEY_JOINT, ", ") if len(recipe.basket) > 1 else keys

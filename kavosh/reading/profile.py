@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kavosh import arrays
-from kavosh.engine.grouping import hashes_of
+from kavosh.engine.tags import hashes_of
 from kavosh.engine.types import Floats, Ints
 from kavosh.errors import InputError
 from kavosh.options import Options

@@ -1,0 +1,1 @@
+"""The Kavosh paper's market-basket study on TPC-DS. See docs/tpcds.md."""

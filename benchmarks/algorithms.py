@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import kavosh
 from benchmarks import report
-from benchmarks.jobs import in_cluster
-from benchmarks.targets import data
+from benchmarks.inputs import public
+from benchmarks.measuring import with_services
 
 VARIANTS: dict[str, dict[str, str]] = {"Kavosh": {}}
 VARIANTS |= {name.upper(): {"algorithm": name} for name in ("spc", "fpc", "dpc", "shfim", "ascf", "bira", "tkfim")}
@@ -33,7 +33,7 @@ def cost(name: str, support: str, **options: object) -> Cost | None:
     """None if the algorithm refuses the work. All begin with the same job, which counts the items."""
     began = time.perf_counter()
     try:
-        found = kavosh.mine_itemsets(data(f"fimi/{name}.dat"), min_support=support, nodes=2, **options)
+        found = kavosh.mine_itemsets(public(f"fimi/{name}.dat"), min_support=support, nodes=2, **options)
     except kavosh.TooLargeError:
         return None
     later = found.parameters["passes"][1:]
@@ -63,7 +63,7 @@ def on_hadoop() -> dict[str, Cost | None]:
 
 def run() -> None:
     on_papers_settings()
-    ours, spc = (Cost(*each) for each in in_cluster(__name__).values())
+    ours, spc = (Cost(*each) for each in with_services(__name__, "hadoop").values())
     assert ours.itemsets == spc.itemsets
     lead = spc.seconds / ours.seconds
     report.publish(

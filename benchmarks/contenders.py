@@ -9,11 +9,13 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from benchmarks.measuring import CLOCK_STARTS
 from benchmarks.workloads import BY_NAME, Workload
 
 Timed = Callable[[Workload], int]
@@ -26,21 +28,14 @@ def rows_of(result: Any) -> int:
     return len(result)
 
 
-def kavosh_options(workload: Workload) -> dict[str, Any]:
-    options: dict[str, Any] = {"min_count": workload.min_count}
-    if workload.job in ("rules", "target"):
-        return options | {"min_confidence": workload.confidence, "target": [workload.target] * bool(workload.target)}
-    return options | {"kind": workload.job}
-
-
-def kavosh(workload: Workload) -> Timed:
+def kavosh(workload: Workload, is_warm: bool) -> Timed:
     from kavosh import mine_itemsets, mine_rules
 
-    def run(workload: Workload) -> int:
-        mine = mine_rules if workload.job in ("rules", "target") else mine_itemsets
-        return rows_of(mine(workload.path, **kavosh_options(workload)).to_arrow())
-
-    return run
+    mine = mine_rules if workload.command == "rules" else mine_itemsets
+    if is_warm:  # Kavosh imports modules and loads its kernels on first use, which counts as importing.
+        with tempfile.TemporaryDirectory() as folder:
+            mine(workload.head_in(Path(folder)), **workload.options | {"min_count": 2, "max_length": 2})
+    return lambda workload: rows_of(mine(workload.path, **workload.options).to_arrow())
 
 
 def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
@@ -48,22 +43,28 @@ def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
     import numpy as np
     import pyarrow as pa
     import pyarrow.compute as pc
+    import pyarrow.parquet as pq
     from pyarrow import csv
     from scipy import sparse
 
     if workload.layout == "baskets":
-        lines = csv.read_csv(workload.path, csv.ReadOptions(column_names=["line"]))["line"].cast(pa.string())
-        lists = pc.split_pattern(pc.ascii_trim_whitespace(lines), " ").cast(pa.list_(pa.int32())).combine_chunks()
-        items = lists.values.to_numpy(zero_copy_only=False, writable=True)
+        reading, parsing = csv.ReadOptions(column_names=["line"]), csv.ParseOptions(delimiter="\t")
+        lines = pc.ascii_trim_whitespace(csv.read_csv(workload.path, reading, parsing)["line"].cast(pa.string()))
+        lists = pc.split_pattern(lines, workload.separator).combine_chunks()
+        named = lists.values.dictionary_encode() if workload.separator == "," else None
+        items = np.array(named.indices if named else lists.values.cast(pa.int32()))
         matrix = sparse.csr_matrix((np.ones(len(items), np.bool_), items, np.array(lists.offsets)))
-        return matrix, [str(item) for item in range(matrix.shape[1])]
-    table = csv.read_csv(
-        workload.path, convert_options=csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=10**6)
-    )
+        return matrix, named.dictionary.to_pylist() if named else [str(item) for item in range(matrix.shape[1])]
+    if workload.path.is_dir():
+        table = pq.read_table(workload.path, columns=list(workload.log.values()))
+    else:
+        encoded = csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=10**6)
+        table = csv.read_csv(workload.path, convert_options=encoded)
     columns = [column.dictionary_encode().combine_chunks() for column in table.unify_dictionaries().columns]
     codes = [column.indices.to_numpy() for column in columns]
     if workload.layout == "log":
-        return sparse.csr_matrix((np.ones(len(table), np.bool_), tuple(codes))), columns[1].dictionary.to_pylist()
+        matrix = sparse.csr_matrix((np.ones(len(table), np.bool_), tuple(codes)))
+        return matrix, columns[1].dictionary.cast(pa.string()).to_pylist()
     names = [
         [f"{name}={value}" for value in column.dictionary]
         for name, column in zip(table.column_names, columns, strict=True)
@@ -76,7 +77,9 @@ def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
 def import_readers() -> None:
     import pandas  # noqa: F401 (pyarrow imports it on first use)
     import pyarrow.compute
-    import pyarrow.csv  # noqa: F401
+    import pyarrow.csv
+    import pyarrow.dataset
+    import pyarrow.parquet  # noqa: F401
     import scipy.sparse  # noqa: F401
 
 
@@ -93,7 +96,8 @@ def pyfim(algorithm: str, workload: Workload) -> Timed:
             options |= {"conf": 100 * workload.confidence, "mode": "o", "zmin": 2, "report": "abhcl"}
         if workload.layout == "baskets":
             with workload.path.open("rb") as lines:
-                baskets: list[Any] = [line.split() for line in lines]
+                by_spaces = workload.separator == " "
+                baskets: list[Any] = [line.split() if by_spaces else line[:-1].split(b",") for line in lines]
         else:
             matrix, names = as_matrix(workload)
             items, offsets = matrix.indices.tolist(), matrix.indptr.tolist()
@@ -154,11 +158,14 @@ def spark(workload: Workload) -> Timed:
     from pyspark.sql import functions as sql
 
     session = spark_session()
+    print(CLOCK_STARTS, flush=True)
 
     def run(workload: Workload) -> int:
         if workload.layout == "log":
-            rows = session.read.csv(str(workload.path), header=True)
-            baskets = rows.groupBy("subscriber").agg(sql.collect_set("service").alias("items")).cache()
+            path = str(workload.path)
+            rows = session.read.parquet(path) if workload.path.is_dir() else session.read.csv(path, header=True)
+            items = sql.collect_set(workload.log["item"]).alias("items")
+            baskets = rows.groupBy(workload.log["basket"]).agg(items).cache()
         else:
             baskets = spark_baskets(session, workload.path).cache()
         model = FPGrowth(minSupport=share(workload, baskets.count()), minConfidence=workload.confidence).fit(baskets)
@@ -177,7 +184,8 @@ cat(sprintf('{"rows": %d, "seconds": %f}\\n', length(found), proc.time()[[3]] - 
 """
 
 CONTENDERS: dict[str, Callable[[Workload], Timed]] = {
-    "kavosh": kavosh,
+    "kavosh": functools.partial(kavosh, is_warm=True),
+    "kavosh cold": functools.partial(kavosh, is_warm=False),
     "pyfim eclat": functools.partial(pyfim, "eclat"),
     "pyfim fpgrowth": functools.partial(pyfim, "fpgrowth"),
     "rusket": rusket,
@@ -188,22 +196,19 @@ CONTENDERS: dict[str, Callable[[Workload], Timed]] = {
 
 def can_run(tool: str, workload: Workload) -> bool:
     """rusket and mlxtend make only rules with every size of consequent, which is another job."""
-    if tool == "kavosh" or tool.startswith("pyfim"):
+    if tool.startswith("pyfim"):
         return True
     if tool == "arules" and workload.layout != "baskets":
         return False
     return workload.job == "all" or (workload.job == "rules" and tool in ("spark", "arules"))
 
 
-def main(tool: str, name: str, *flags: str) -> None:
+def main(tool: str, name: str) -> None:
     workload = BY_NAME[name]
     if tool == "arules":
         arguments = map(str, (workload.path, workload.min_count, workload.confidence, workload.job))
         sys.exit(subprocess.call(["Rscript", "-e", ARULES.strip().replace("\n", "; "), *arguments]))
     run = CONTENDERS[tool](workload)
-    if "--warm" in flags:
-        # Kavosh imports modules and loads its kernels on first use, which counts as importing.
-        run(workload.in_miniature())
     began = time.perf_counter()
     rows = run(workload)
     print(json.dumps({"rows": rows, "seconds": time.perf_counter() - began}), flush=True)

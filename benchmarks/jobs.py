@@ -1,58 +1,57 @@
 """The jobs, beside Spark and beside a bare streaming job. `on_hadoop` runs inside a private cluster."""
 
 import json
+import math
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from benchmarks import report
-from benchmarks.measuring import measure, python
+from benchmarks.inputs import CACHE, public
+from benchmarks.measuring import kavosh_command, measure, with_services
 from benchmarks.peers import contender
-from benchmarks.targets import at_least, at_most, data
-from benchmarks.workloads import BY_NAME, CACHE
+from benchmarks.report import at_least, at_most
+from benchmarks.workloads import STANDARD
 
-CLUSTER = Path(__file__).parents[1] / "cluster" / "hadoop"
-GENERATED = [BY_NAME["all: 2 million baskets"]]
-
-
-def job_seconds(runner: str, *arguments: object) -> float:
-    return measure(python("-m", "kavosh", *arguments, "--runner", runner, "-o", CACHE / "result.parquet")).seconds
+GENERATED = [each for each in STANDARD if each.is_generated and each.job == "all"]
+LEADS = {"local": 10, "hadoop": 5}
 
 
-def in_cluster(module: str) -> dict[str, Any]:
-    """Run a module of these benchmarks under Hadoop 3, and return the JSON that it prints."""
-    command = python(CLUSTER, "run", "--version", "3", "--", *python("-m", module))
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def job_seconds(command: str, path: Path, **options: object) -> float:
+    return measure(kavosh_command(command, path, "-o", CACHE / "result.parquet", **options)).seconds
+
+
+def seconds_under(runner: str) -> dict[str, float]:
+    return {each.name: job_seconds("itemsets", each.path, runner=runner, **each.options) for each in GENERATED}
 
 
 def on_hadoop() -> dict[str, float]:
-    groceries = ["rules", data("real/groceries.csv"), "--min-support=0.001", "--min-confidence=0.5"]
-    job_seconds("hadoop", *groceries)  # Ships the environment.
-    subprocess.run(["hadoop", "fs", "-put", str(groceries[1]), "/small"], check=True)
+    path = public("real/groceries.csv")
+    groceries = partial(job_seconds, "rules", path, runner="hadoop", min_support=0.001, min_confidence=0.5)
+    groceries()  # Ships the environment.
+    subprocess.run(["hadoop", "fs", "-put", path, "/small"], check=True)
     cat = ["hadoop", "jar", os.environ["HADOOP_STREAMING_JAR"], "-input", "/small", "-mapper", "cat", "-reducer", "cat"]
-    times = {"cat": min(measure([*cat, "-output", f"/out{number}"]).seconds for number in range(2))}
-    times["groceries"] = job_seconds("hadoop", *groceries)
-    return times | {w.name: job_seconds("hadoop", "itemsets", w.path, "--min-count", w.min_count) for w in GENERATED}
+    bare = min(measure([*cat, "-output", f"/out{number}"]).seconds for number in range(2))
+    return {"cat": bare, "groceries": groceries()} | seconds_under("hadoop")
 
 
 def run() -> None:
+    times = {"local": seconds_under("local"), "hadoop": with_services(__name__, "hadoop")}
+    groceries, cat = times["hadoop"]["groceries"], times["hadoop"]["cat"]
+    rows = [
+        at_most(f"Groceries on Hadoop ({groceries:.0f} s), over a bare `cat` job ({cat:.0f} s)", groceries / cat, 3)
+    ]
     for workload in GENERATED:
-        workload.prepare()
-    hadoop = in_cluster(__name__)
-    small = f"Groceries on Hadoop ({hadoop['groceries']:.0f} s), over a bare `cat` job ({hadoop['cat']:.0f} s)"
-    rows = [at_most(small, hadoop["groceries"] / hadoop["cat"], 3)]
-    for workload in GENERATED:
-        local = job_seconds("local", "itemsets", workload.path, "--min-count", workload.min_count)
-        # Spark is stopped once it has lost by both targets.
-        spark = measure(contender("spark", workload), limit=10 + max(10 * local, 5 * hadoop[workload.name]))
-        taken = spark.seconds if spark.rows else spark.seconds - 10
-        theirs = f"Spark ({'stopped at ' * (spark.rows is None)}{taken:.0f} s)"
-        for runner, seconds, target in (("local", local, 10), ("hadoop", hadoop[workload.name], 5)):
-            what = f"{workload.name[5:]}: {theirs} over `--runner {runner}` ({seconds:.1f} s)"
-            rows.append(at_least(what, round(taken / seconds, 6), target))
-    report.publish("benchmarks.md", "jobs", report.table(["What", "Target", "Measured", ""], rows))
+        lost_by_both = math.ceil(max(lead * times[runner][workload.name] for runner, lead in LEADS.items()))
+        spark = measure(contender("spark", workload), lost_by_both)
+        for runner, lead in LEADS.items():
+            ours = times[runner][workload.name]
+            what = f"{workload.title}: Spark ({report.seconds_of(spark)} s) over `--runner {runner}` ({ours:.1f} s)"
+            what, target, measured, verdict = at_least(what, spark.seconds / ours, lead)
+            rows.append((what, target, "over " * (spark.rows is None) + measured, verdict))
+    report.publish("benchmarks.md", "jobs", report.targets(rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Run a command in a process of its own, and measure it."""
+"""Measure a call, or a command in a process of its own."""
 
 import json
 import os
@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 # A child's peak memory starts from its parent's, so a small process stands between us and the command.
 LAUNCH = """
@@ -18,6 +20,8 @@ _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.enviro
 print("\\n", time.perf_counter() - began, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
+# A command prints this line to have its time limit count from there.
+CLOCK_STARTS = "The clock starts."
 LAUNCHER = [sys.executable, "-S", "-c", LAUNCH]
 
 
@@ -31,9 +35,13 @@ class Run(NamedTuple):
 
 
 def measure(command: list[str], limit: float = 3600) -> Run:
-    began = time.perf_counter()
     process = subprocess.Popen(
-        [*LAUNCHER, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+        [*LAUNCHER, *command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,
     )
     assert process.stdout
 
@@ -41,15 +49,19 @@ def measure(command: list[str], limit: float = 3600) -> Run:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    timer = threading.Timer(limit, stop)
+    output, timer = "", threading.Timer(limit, stop)
     timer.start()
     try:
-        output = process.stdout.read().decode(errors="replace")
+        for line in process.stdout:
+            output += line
+            if CLOCK_STARTS in line:
+                timer.cancel()
+                (timer := threading.Timer(limit, stop)).start()
         status = process.wait()
     finally:
         timer.cancel()
         stop()
-    if status and time.perf_counter() - began >= limit:
+    if status == -signal.SIGKILL:
         return Run(limit, 0, limit, None)
     if status:
         raise RuntimeError(f"{' '.join(command)} failed:\n{output[-2000:]}")
@@ -68,3 +80,37 @@ def best_of(command: list[str], limit: float = 3600, tries: int = 5, patience: f
 
 def python(*arguments: object) -> list[str]:
     return [sys.executable, *map(str, arguments)]
+
+
+def kavosh_command(*arguments: object, **options: object) -> list[str]:
+    """The command line for Python's options."""
+    from kavosh.mining.summary import as_arguments
+
+    return python("-m", "kavosh", *arguments, *as_arguments({k: v for k, v in options.items() if v is not None}))
+
+
+def timed(work: Callable[[], object], tries: int = 3) -> float:
+    """The seconds of the fastest call."""
+
+    def once() -> float:
+        began = time.perf_counter()
+        result = work()
+        taken = time.perf_counter() - began
+        del result  # Nobody pays for tearing a result down.
+        return taken
+
+    return min(once() for _ in range(tries))
+
+
+def with_services(module: str, *launchers: str) -> Any:
+    """Run a module of these benchmarks under `cluster/hadoop`, `cluster/stores` or both. It must print JSON."""
+    command = python("-m", module)
+    for launcher in reversed(launchers):
+        command = python(Path(__file__).parents[1] / "cluster" / launcher, "run", "--", *command)
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def store_urls() -> dict[str, str]:
+    """Under `cluster/stores`, by option."""
+    servers = {"mapper_store": "POSTGRES", "reducer_store": "REDIS", "rule_store": "RULE_REDIS"}
+    return {role: os.environ[f"KAVOSH_{server}_URL"] for role, server in servers.items()}

@@ -14,8 +14,9 @@ import kavosh
 import kavosh.mlxtend
 from benchmarks import report
 from benchmarks.contenders import spark_baskets, spark_session
-from benchmarks.targets import Row, at_least, at_most, data, timed
-from benchmarks.workloads import generated
+from benchmarks.inputs import generated, public
+from benchmarks.measuring import timed
+from benchmarks.report import Row, at_least, at_most
 
 RULES, CONFIDENCE, SPARK_BASKETS = 100_000, 0.3, 2000
 
@@ -30,7 +31,7 @@ def spark_seconds_for_each_basket(path: Path) -> tuple[float, int]:
     from pyspark.ml.fpm import FPGrowth
 
     session = spark_session()
-    training = spark_baskets(session, data("fimi/T10I4D100K.dat"))
+    training = spark_baskets(session, public("fimi/T10I4D100K.dat"))
     model = FPGrowth(minSupport=0.0018, minConfidence=CONFIDENCE).fit(training)
 
     def seconds(size: int) -> float:
@@ -53,7 +54,7 @@ def scoring() -> Iterator[Row]:
     one = statistics.mean(timed(partial(rules.recommend, cart), 1) for cart in carts)
     yield at_most(f"One cart, in the mean of {len(carts):,}", one * 1000, 1, " ms")
 
-    path = data("fimi/T10I4D100K.dat")
+    path = public("fimi/T10I4D100K.dat")
     rules = kavosh.mine_rules(path, min_support=0.0018, min_confidence=CONFIDENCE)
     ours = timed(lambda: kavosh.recommend(path, rules)) / rules.parameters["baskets"]
     theirs, spark_rules = spark_seconds_for_each_basket(path)
@@ -64,7 +65,7 @@ def scoring() -> Iterator[Row]:
 def drop_in() -> Iterator[Row]:
     def frame_of(name: str) -> Any:
         encoder = kavosh.mlxtend.TransactionEncoder()
-        return pd.DataFrame(encoder.fit_transform(carts_in(data(f"fimi/{name}.dat"))), columns=encoder.columns_)
+        return pd.DataFrame(encoder.fit_transform(carts_in(public(f"fimi/{name}.dat"))), columns=encoder.columns_)
 
     itemsets = kavosh.mlxtend.fpgrowth(frame_of("chess"), 0.76)
     for title, function, arguments in (
@@ -79,4 +80,4 @@ def drop_in() -> Iterator[Row]:
 
 
 def run() -> None:
-    report.publish("offers.md", "speed", report.table(["What", "Target", "Measured", ""], [*scoring(), *drop_in()]))
+    report.publish("offers.md", "speed", report.targets([*scoring(), *drop_in()]))

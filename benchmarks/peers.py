@@ -2,68 +2,79 @@
 
 import shutil
 import sys
+from itertools import starmap
 from statistics import geometric_mean
 
 from benchmarks import report
 from benchmarks.contenders import can_run
 from benchmarks.measuring import Run, best_of, measure, python
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import OTHERS, STANDARD, Workload
 
 FAST_PEERS = ("pyfim fpgrowth", "pyfim eclat", "rusket")
 SLOW_PEERS = ("arules", "spark", "mlxtend")
 SHOWN = ("kavosh", "pyfim", "rusket", *SLOW_PEERS)
-SECONDS_ALLOWED, SECONDS_FOR_FAST_PEERS = 20, 40
+# A peer is stopped at this many times Kavosh's whole process, or at these seconds if they are more.
+FAST_PEERS_GET, LEAST_SECONDS = 15, 20
 
 
-def contender(tool: str, workload: Workload, *flags: str) -> list[str]:
-    return python("-m", "benchmarks.contenders", tool, workload.name, *flags)
+def contender(tool: str, workload: Workload) -> list[str]:
+    return python("-m", "benchmarks.contenders", tool, workload.name)
 
 
-def race(workload: Workload) -> dict[str, Run]:
-    workload.prepare()
-    measure(contender("kavosh", workload))  # Compiles, and brings the file into the page cache for all.
-    runs = {"kavosh": best_of(contender("kavosh", workload, "--warm"), patience=4)}
-    whole = best_of(contender("kavosh", workload), patience=3)
-    runs["kavosh"] = runs["kavosh"]._replace(whole_seconds=whole.whole_seconds, megabytes=whole.megabytes)
-    for tool in FAST_PEERS + SLOW_PEERS * (not workload.is_generated):
+def race(workload: Workload, peers: tuple[str, ...]) -> dict[str, Run]:
+    measure(contender("kavosh cold", workload))  # Generates, compiles, and brings the file into the page cache.
+    whole = best_of(contender("kavosh cold", workload), patience=3)
+    ours = best_of(contender("kavosh", workload), patience=4)
+    runs = {"kavosh": ours._replace(whole_seconds=whole.whole_seconds, megabytes=whole.megabytes)}
+    for tool in peers:
         if can_run(tool, workload) and (tool != "arules" or shutil.which("Rscript")):
-            runs[tool] = best_of(
-                contender(tool, workload), SECONDS_ALLOWED if tool in SLOW_PEERS else SECONDS_FOR_FAST_PEERS, patience=4
-            )
-            if runs[tool].rows not in (None, runs["kavosh"].rows):
-                sys.exit(f"On {workload.name}, {tool} found {runs[tool].rows} rows and Kavosh {runs['kavosh'].rows}.")
+            limit = max(LEAST_SECONDS, FAST_PEERS_GET * whole.whole_seconds * (tool in FAST_PEERS))
+            runs[tool] = best_of(contender(tool, workload), limit, patience=4)
+            if runs[tool].rows not in (None, ours.rows):
+                sys.exit(f"On {workload.name}, {tool} found {runs[tool].rows} rows and Kavosh {ours.rows}.")
     runs["pyfim"] = min(runs["pyfim fpgrowth"], runs["pyfim eclat"], key=lambda run: run.seconds)
     print(workload.name, {tool: round(run.seconds, 2) for tool, run in runs.items()}, file=sys.stderr, flush=True)
     return runs
 
 
-def cell(run: Run | None) -> str:
-    return "" if run is None else f"over {run.seconds:.0f}" if run.rows is None else report.seconds(run.seconds)
+def lead_of(runs: dict[str, Run]) -> float:
+    return min(run.seconds for tool, run in runs.items() if tool != "kavosh") / runs["kavosh"].seconds
+
+
+def times(races: dict[str, dict[str, Run]], tools: tuple[str, ...]) -> str:
+    rows = (
+        [name, f"{runs['kavosh'].rows:,}", *(report.seconds_of(runs.get(t)) for t in tools), f"{lead_of(runs):.1f}x"]
+        for name, runs in races.items()
+    )
+    leads = list(map(lead_of, races.values()))
+    return (
+        f"{report.table(['Workload', 'Rows', *tools, 'Lead'], rows)}\n\nThe lead over the fastest peer is "
+        f"{geometric_mean(leads):.1f}x in the geometric mean, and {min(leads):.1f}x at its least."
+    )
+
+
+def whole_process(name: str, runs: dict[str, Run]) -> list[str]:
+    ours, peers = runs["kavosh"], {tool: run for tool, run in runs.items() if tool != "kavosh"}
+    quickest = min(run.whole_seconds for run in peers.values())
+    cells = [name, *map(report.seconds, (ours.whole_seconds, quickest)), f"{quickest / ours.whole_seconds:.1f}x"]
+    # Spark's memory is in a JVM that outlives the process measured.
+    leanest = min((run.megabytes for tool, run in peers.items() if tool != "spark" and run.rows), default=0)
+    return [
+        *cells,
+        f"{ours.megabytes:,.0f}",
+        *([f"{leanest:,.0f}", f"{ours.megabytes / leanest:.2f}"] if leanest else ["", ""]),
+    ]
 
 
 def run() -> None:
-    races = {workload.name: race(workload) for workload in WORKLOADS}
-    times, processes, leads = [], [], []
-    for name, runs in races.items():
-        ours, peers = runs["kavosh"], [run for tool, run in runs.items() if tool != "kavosh"]
-        leads.append(min(peer.seconds for peer in peers) / ours.seconds)
-        times.append([name, f"{ours.rows:,}", *(cell(runs.get(tool)) for tool in SHOWN), f"{leads[-1]:.1f}x"])
-        quickest = min(peer.whole_seconds for peer in peers)
-        # Spark's memory is in a JVM that outlives the process measured.
-        finished = [run for tool, run in runs.items() if tool not in ("kavosh", "spark") and run.rows]
-        leanest = f"{min(peer.megabytes for peer in finished):,.0f}" if finished else ""
-        figures = (report.seconds(ours.whole_seconds), report.seconds(quickest))
-        processes.append([name, *figures, f"{ours.megabytes:,.0f}", leanest])
-    report.publish(
-        "benchmarks.md",
-        "peers",
-        report.table(["Workload", "Rows", *SHOWN, "Lead"], times),
-        f"The lead over the fastest peer is {geometric_mean(leads):.1f}x in the geometric mean, and {min(leads):.1f}x "
-        "at its least.",
-        "Whole process, in seconds, and peak memory, in MB:",
-        report.table(["Workload", "kavosh", "Quickest peer", "kavosh, MB", "Leanest peer, MB"], processes),
-        report.hardware("pyfim", "rusket", "mlxtend", "pyspark"),
-    )
+    standard = {each.name: race(each, FAST_PEERS + SLOW_PEERS * (not each.is_generated)) for each in STANDARD}
+    others = {each.name: race(each, FAST_PEERS) for each in OTHERS}
+    races = standard | others
+    report.publish("benchmarks.md", "standard", times(standard, SHOWN))
+    report.publish("benchmarks.md", "others", times(others, SHOWN[:3]))
+    header = ["Workload", "kavosh, s", "Quickest peer, s", "Lead", "kavosh, MB", "Leanest peer, MB", "Share"]
+    report.publish("benchmarks.md", "whole", report.table(header, starmap(whole_process, races.items())))
+    report.publish("benchmarks.md", "hardware", report.hardware("pyfim", "rusket", "mlxtend", "pyspark"))
     series = {
         tool: [runs[tool].seconds if tool in runs and runs[tool].rows else None for runs in races.values()]
         for tool in SHOWN[:3]

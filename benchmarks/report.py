@@ -8,9 +8,12 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.measuring import Run
 from kavosh import machine
 
 DOCS = Path(__file__).parents[1] / "docs"
+# What was measured, its target, the figure, and the verdict.
+Row = tuple[str, str, str, str]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
@@ -22,8 +25,24 @@ def seconds(value: float) -> str:
     return f"{value:.2f}" if value < 10 else f"{value:.0f}"
 
 
+def seconds_of(run: Run | None) -> str:
+    return "" if run is None else f"over {run.seconds:.0f}" if run.rows is None else seconds(run.seconds)
+
+
 def verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
+
+
+def at_most(what: str, value: float, limit: float, unit: str = "x") -> Row:
+    return what, f"at most {limit:g}{unit}", f"{value:.2f}{unit}", verdict(value <= limit)
+
+
+def at_least(what: str, value: float, limit: float) -> Row:
+    return what, f"at least {limit:g}x", f"{value:.2f}x", verdict(value >= limit)
+
+
+def targets(rows: Iterable[Row]) -> str:
+    return table(["What", "Target", "Measured", ""], rows)
 
 
 def hardware(*packages: str) -> str:

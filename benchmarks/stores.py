@@ -1,7 +1,8 @@
 """What the stores cost. `with_servers` runs under `cluster/stores`."""
 
+import json
 import os
-import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,12 +13,10 @@ import psycopg2
 
 import kavosh
 from benchmarks import report
-from benchmarks.measuring import python
-from benchmarks.targets import Row, at_most, timed
-from benchmarks.workloads import generated
+from benchmarks.inputs import generated
+from benchmarks.measuring import store_urls, timed, with_services
+from benchmarks.report import Row, at_most
 from kavosh import progress
-
-STORES = Path(__file__).parents[1] / "cluster" / "stores"
 
 
 def reading(url: str) -> Iterator[Row]:
@@ -53,20 +52,14 @@ def costs(stores: dict[str, str]) -> Iterator[list[str]]:
         yield [title, report.seconds(taken), f"{taken / plain:.1f}x"]
 
 
-def with_servers() -> None:
-    servers = {"mapper_store": "POSTGRES", "reducer_store": "REDIS", "rule_store": "RULE_REDIS"}
-    stores = {role: os.environ[f"KAVOSH_{server}_URL"] for role, server in servers.items()}
-    report.publish(
-        "stores.md",
-        "costs",
-        report.table(["", "Seconds", "Cost"], costs(stores)),
-        report.table(["What", "Target", "Measured", ""], reading(stores["mapper_store"])),
-    )
+def with_servers() -> list[str]:
+    stores = store_urls()
+    return [report.table(["", "Seconds", "Cost"], costs(stores)), report.targets(reading(stores["mapper_store"]))]
 
 
 def run() -> None:
-    subprocess.run(python(STORES, "run", "--", *python("-m", __name__)), check=True)
+    report.publish("stores.md", "costs", *with_services(__name__, "stores"))
 
 
 if __name__ == "__main__":
-    with_servers()
+    json.dump(with_servers(), sys.stdout)

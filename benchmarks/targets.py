@@ -2,58 +2,27 @@
 
 import gzip
 import io
-import os
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import kavosh
 from benchmarks import report
-from benchmarks.measuring import best_of, measure, python
-from benchmarks.workloads import BY_NAME, generated
+from benchmarks.inputs import LOGS, generated, public
+from benchmarks.measuring import best_of, measure, python, timed
+from benchmarks.report import Row, at_least, at_most
+from benchmarks.workloads import BY_NAME
 from kavosh.mapreduce import driver
 from kavosh.mapreduce.mine_patterns import MinePatterns
 from kavosh.mining.plan import Plan
 from kavosh.options import Options
 
-Row = tuple[str, str, str, str]
-LOGS = {
-    "BreadBasket_DMS.csv": {"basket": "Transaction", "item": "Item"},
-    "Groceries_dataset.csv": {"basket": "transaction_number,date", "item": "items"},
-    "online_retail.parquet": {"basket": "InvoiceNo", "item": "StockCode"},
-    "online_retail_2010-12-01.csv": {"basket": "InvoiceNo", "item": "Description"},
-}
-
-
-def data(name: str) -> Path:
-    return Path(os.environ["KAVOSH_DATA"], name)
-
-
-def timed(work: Callable[[], Any], tries: int = 3) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        result = work()
-        taken = time.perf_counter() - began
-        del result  # Nobody pays for tearing a result down.
-        return taken
-
-    return min(once() for _ in range(tries))
-
-
-def at_most(what: str, value: float, limit: float, unit: str = "x") -> Row:
-    return what, f"at most {limit:g}{unit}", f"{value:.2f}{unit}", report.verdict(value <= limit)
-
-
-def at_least(what: str, value: float, limit: float) -> Row:
-    return what, f"at least {limit:g}x", f"{value:.2f}x", report.verdict(value >= limit)
-
 
 def start_up() -> Iterator[Row]:
     importing = best_of(python("-c", "import numba, pyarrow.csv")).seconds
     groceries = python(
-        "-m", "kavosh", "rules", data("real/groceries.csv"), "--min-support=0.001", "--min-confidence=0.5"
+        "-m", "kavosh", "rules", public("real/groceries.csv"), "--min-support=0.001", "--min-confidence=0.5"
     )
     with tempfile.TemporaryDirectory() as empty:
         first = measure(["env", f"KAVOSH_CACHE={empty}", *groceries]).seconds
@@ -66,19 +35,19 @@ def start_up() -> Iterator[Row]:
 
 
 def threads_and_growth() -> Iterator[Row]:
-    for name in ("all: 2 million baskets", "all: log of 20 million rows"):
-        path, count = BY_NAME[name].path, BY_NAME[name].min_count
-        one, two = (timed(lambda: kavosh.mine_itemsets(path, min_count=count, threads=n), 2) for n in (1, 2))  # noqa: B023
-        yield at_least(f"Two threads over one, {name[5:]}", one / two, 1.7)
+    for name in ("all: 2 million baskets", "all: 6 million subscribers", "all: heavy skew"):
+        mine = partial(kavosh.mine_itemsets, BY_NAME[name].path, **BY_NAME[name].options)
+        one, two = (timed(partial(mine, threads=threads)) for threads in (1, 2))
+        yield at_least(f"Two threads over one, {BY_NAME[name].title}", one / two, 1.7)
     small, large = (
-        timed(lambda: kavosh.mine_itemsets(generated(name), min_support="0.01%"), 2)  # noqa: B023
+        timed(partial(kavosh.mine_itemsets, generated(name), min_support="0.01%"), 2)
         for name in ("baskets-2m.dat", "baskets-20m.dat")
     )
     yield at_most("Ten times the baskets, 20 million over 2 million", large / small, 12)
-    log = generated("services-40m.csv")
+    log = generated("services-60m.csv")
     bounded = measure(python("-m", "kavosh", "itemsets", log, "--min-support=0.01%", "--memory=3GB"))
     yield at_most(
-        f"Peak memory on a log of 200 million rows under `--memory 3GB` ({bounded.seconds:.0f} s)",
+        f"Peak memory on a log of 320 million rows under `--memory 3GB` ({bounded.seconds:.0f} s)",
         bounded.megabytes / 1024,
         3,
         " GB",
@@ -88,24 +57,24 @@ def threads_and_growth() -> Iterator[Row]:
 def top_k() -> Iterator[Row]:
     """The run that is told the threshold gets the least count among the best K, and the same other options."""
     for command, path, options in (
-        ("itemsets", data("fimi/chess.dat"), {"top": 1_000_000}),
-        ("itemsets", data("fimi/retail.dat"), {"top": 100_000}),
+        ("itemsets", public("fimi/chess.dat"), {"top": 1_000_000}),
+        ("itemsets", public("fimi/retail.dat"), {"top": 100_000}),
         ("itemsets", generated("clicks-1m.dat"), {"top": 10_000}),
-        ("rules", data("fimi/retail.dat"), {"top": 10_000, "prune": False, "max_length": 99}),
-        ("rules", data("fimi/chess.dat"), {"top": 100_000, "by": "count", "prune": False, "max_length": 99}),
-        ("rules", data("fimi/mushroom.dat"), {"top": 100, "prune": True, "max_length": 4}),
+        ("rules", public("fimi/retail.dat"), {"top": 10_000, "prune": False, "max_length": 99}),
+        ("rules", public("fimi/chess.dat"), {"top": 100_000, "by": "count", "prune": False, "max_length": 99}),
+        ("rules", public("fimi/mushroom.dat"), {"top": 100, "prune": True, "max_length": 4}),
         ("rules", generated("baskets-2m.dat"), {"top": 100, "prune": True, "max_length": 4}),
     ):
         mine = getattr(kavosh, f"mine_{command}")
         least = min(mine(path, **options).to_arrow()["count"].to_pylist())
         told = {name: value for name, value in options.items() if name != "top"} | {"min_count": least}
-        ratio = timed(lambda: mine(path, **options)) / timed(lambda: mine(path, **told))  # noqa: B023
+        ratio = timed(partial(mine, path, **options)) / timed(partial(mine, path, **told))
         yield at_most(f"Top {options['top']:,} {command} of {path.stem}, over a run told the threshold", ratio, 2)
 
 
 def plain_runs() -> Iterator[Row]:
-    files = [*data("fimi").glob("*.dat"), *data("real").iterdir()]
-    times = {path.name: timed(lambda: kavosh.mine_rules(path, **LOGS.get(path.name, {})), 2) for path in files}  # noqa: B023
+    files = [*public("fimi").glob("*.dat"), *public("real").iterdir()]
+    times = {path.name: timed(partial(kavosh.mine_rules, path, **LOGS.get(path.name, {})), 2) for path in files}
     slowest = max(times, key=times.__getitem__)
     yield at_most(
         f"Rules with no threshold, on the slowest of {len(files)} public files ({slowest})", times[slowest], 5, " s"
@@ -139,8 +108,8 @@ def mapper_rate() -> Iterator[Row]:
 
 
 def stored_sizes() -> Iterator[list[str]]:
-    inputs = [data(f"real/{name}") for name in ("groceries.csv", "BreadBasket_DMS.csv", "Telco-Customer-Churn.csv")]
-    for path in [*inputs, data("fimi/retail.dat"), data("fimi/connect.dat"), generated("clicks-1m.dat")]:
+    inputs = [public(f"real/{name}") for name in ("groceries.csv", "BreadBasket_DMS.csv", "Telco-Customer-Churn.csv")]
+    for path in [*inputs, public("fimi/retail.dat"), public("fimi/connect.dat"), generated("clicks-1m.dat")]:
         with tempfile.TemporaryDirectory() as folder:
             kavosh.read(path, **LOGS.get(path.name, {})).write(stored := Path(folder, "stored.kavosh"))
             sizes = path.stat().st_size, len(gzip.compress(path.read_bytes(), 6)), stored.stat().st_size
@@ -149,6 +118,6 @@ def stored_sizes() -> Iterator[list[str]]:
 
 def run() -> None:
     rows = [row for section in (start_up, threads_and_growth, top_k, plain_runs, mapper_rate) for row in section()]
-    report.publish("benchmarks.md", "targets", report.table(["What", "Target", "Measured", ""], rows))
+    report.publish("benchmarks.md", "targets", report.targets(rows))
     header = ["Input", "Raw, KB", "gzip, KB", ".kavosh, KB", "Saved"]
     report.publish("formats.md", "sizes", report.table(header, stored_sizes()))

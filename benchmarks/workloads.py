@@ -1,25 +1,38 @@
-"""The workloads, and the generated inputs that some of them need."""
+"""The workloads that Kavosh and its peers race on."""
 
-import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
+from benchmarks.inputs import GENERATORS, SUBSCRIPTIONS, TICKETS, generated, public
+
+HEAD_ROWS = 300
 
 
 @dataclass(frozen=True)
 class Workload:
     """`job` is all, closed, maximal, rules or target. A file that is not generated is one of the FIMI set."""
 
-    name: str
     job: str
+    title: str
     file: str
     min_count: int
     confidence: float = 0
-    layout: str = "baskets"
-    target: str = ""
+    log: dict[str, str] = field(default_factory=dict)  # The columns of a log.
+    target: str = ""  # In a table.
+
+    @property
+    def name(self) -> str:
+        return f"{self.job}: {self.title}"
+
+    @property
+    def layout(self) -> str:
+        return "log" if self.log else "table" if self.target else "baskets"
+
+    @property
+    def separator(self) -> str:
+        return "," if self.file.endswith(".csv") else " "
 
     @property
     def is_generated(self) -> bool:
@@ -27,87 +40,64 @@ class Workload:
 
     @property
     def path(self) -> Path:
-        return CACHE / self.file if self.is_generated else Path(os.environ["KAVOSH_DATA"], "fimi", self.file)
+        return generated(self.file) if self.is_generated else public("fimi") / self.file
 
-    def in_miniature(self) -> "Workload":
-        """The same job on the first lines of the file."""
-        CACHE.mkdir(parents=True, exist_ok=True)
-        head = CACHE / f"head-{self.file}"
+    @property
+    def command(self) -> str:
+        return "rules" if self.job in ("rules", "target") else "itemsets"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Kavosh's."""
+        if self.command == "itemsets":
+            return {"min_count": self.min_count, "kind": self.job, **self.log}
+        return {"min_count": self.min_count, "min_confidence": self.confidence, "target": self.target or None}
+
+    def head_in(self, folder: Path) -> Path:
+        """A copy of the input's first rows."""
+        if self.path.is_dir():
+            import pyarrow.parquet as pq
+
+            first = next(pq.ParquetFile(min(self.path.iterdir())).iter_batches(HEAD_ROWS))
+            with pq.ParquetWriter(folder / "head.parquet", first.schema) as writer:
+                writer.write(first)
+            return folder / "head.parquet"
         with self.path.open("rb") as lines:
-            head.write_bytes(b"".join(islice(lines, 300)))
-        is_dense = self.file in ("chess.dat", "connect.dat")
-        return replace(self, file=str(head), min_count=299 if is_dense else 30 if self.target else 2)
-
-    def prepare(self) -> None:
-        if self.is_generated:
-            generated(self.file)
+            (folder / self.file).write_bytes(b"".join(islice(lines, HEAD_ROWS)))
+        return folder / self.file
 
 
-def generated(name: str) -> Path:
-    if not (CACHE / name).exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        GENERATORS[name](CACHE / name)
-    return CACHE / name
-
-
-def quest(**shape: float) -> Callable[[Path], None]:
-    def write(path: Path) -> None:
-        from kavosh.synthetic.quest import Quest, write_baskets
-
-        write_baskets(Quest(**shape), path)  # type: ignore[arg-type]
-
-    return write
-
-
-def service_log(subscribers: int) -> Callable[[Path], None]:
-    def write(path: Path) -> None:
-        from kavosh.synthetic.vas import Vas, write_log
-
-        write_log(Vas(subscribers), path)
-
-    return write
-
-
-def categorical_table(path: Path) -> None:
-    """500,000 records of 20 columns, each of 2 to 8 skewed values, that lean on a hidden segment."""
-    import numpy as np
-    import pyarrow as pa
-    from pyarrow import csv
-
-    generator = np.random.default_rng(0)
-    segments = generator.integers(6, size=500_000)
-    columns = {}
-    for column in range(19):
-        chances = generator.dirichlet(np.ones(2 + column % 7), size=6).cumsum(axis=1)
-        values = (generator.random((len(segments), 1)) > chances[segments, :-1]).sum(axis=1)
-        columns[f"field_{chr(97 + column)}"] = np.char.add("v", values.astype(str))
-    columns["churn"] = np.where(generator.random(len(segments)) < 0.05 + 0.05 * segments, "yes", "no")
-    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
-
-
-GENERATORS = {
-    "baskets-2m.dat": quest(baskets=2_000_000, items=5000, size=11, patterns=2000, pattern_size=7, skew=0.6),
-    "baskets-20m.dat": quest(baskets=20_000_000, items=5000, size=11, patterns=2000, pattern_size=7, skew=0.6),
-    "clicks-1m.dat": quest(baskets=1_000_000, items=40_000, size=12, patterns=1000, skew=1.1, seed=1),
-    "services-3m.csv": service_log(3_000_000),
-    "services-4m.csv": service_log(4_000_000),
-    "services-40m.csv": service_log(40_000_000),
-    "table-500k.csv": categorical_table,
-}
-
-WORKLOADS = (
-    Workload("all: chess", "all", "chess.dat", 1279),
-    Workload("all: connect", "all", "connect.dat", 47_290),
-    Workload("all: retail", "all", "retail.dat", 5),
-    Workload("all: T10I4D100K", "all", "T10I4D100K.dat", 5),
-    Workload("all: 2 million baskets", "all", "baskets-2m.dat", 200),
-    Workload("all: 1 million clicks", "all", "clicks-1m.dat", 100),
-    Workload("all: log of 3 million subscribers", "all", "services-3m.csv", 300, layout="log"),
-    Workload("all: log of 20 million rows", "all", "services-4m.csv", 400, layout="log"),
-    Workload("rules: T10I4D100K", "rules", "T10I4D100K.dat", 10, 0.5),
-    Workload("rules: chess", "rules", "chess.dat", 1918, 0.9),
-    Workload("closed: connect", "closed", "connect.dat", 13_512),
-    Workload("maximal: chess", "maximal", "chess.dat", 800),
-    Workload("target: 500,000 x 20 table", "target", "table-500k.csv", 1000, layout="table", target="churn=yes"),
+# The engine was tuned on these.
+STANDARD = (
+    Workload("all", "chess", "chess.dat", 1279),
+    Workload("all", "connect", "connect.dat", 47_290),
+    Workload("all", "retail", "retail.dat", 5),
+    Workload("all", "T10I4D100K", "T10I4D100K.dat", 5),
+    Workload("all", "2 million baskets", "baskets-2m.dat", 200),
+    Workload("all", "1 million clicks", "clicks-1m.dat", 100),
+    Workload("all", "3 million subscribers", "services-3m.csv", 300, log=SUBSCRIPTIONS),
+    Workload("closed", "connect", "connect.dat", 13_512),
+    Workload("maximal", "chess", "chess.dat", 800),
+    Workload("rules", "T10I4D100K", "T10I4D100K.dat", 10, 0.5),
+    Workload("rules", "chess", "chess.dat", 1918, 0.9),
+    Workload("target", "500,000 x 20 table", "table-500k.csv", 1000, target="churn=yes"),
 )
-BY_NAME = {workload.name: workload for workload in WORKLOADS}
+OTHERS = (
+    Workload("all", "100,000 items", "wide.dat", 50),
+    Workload("all", "baskets of 100 items", "long.dat", 700),
+    Workload("all", "heavy skew", "skewed.dat", 1000),
+    Workload("all", "text names", "named.csv", 100),
+    Workload("all", "10 million clicks", "clicks-10m.dat", 1000),
+    Workload("all", "TPC-DS SF1", "tpcds-1/store_sales", 120, log=TICKETS),
+    Workload("closed", "retail", "retail.dat", 3),
+    Workload("maximal", "T10I4D100K", "T10I4D100K.dat", 10),
+    Workload("rules", "retail", "retail.dat", 5, 0.5),
+    Workload("rules", "text names", "named.csv", 100, 0.5),
+)
+# The studies compare these with Spark alone.
+STUDIED = (
+    Workload("all", "TPC-DS SF10", "tpcds-10/store_sales", 212, log=TICKETS),
+    Workload("all", "0.6 million subscribers", "services-0.6m.csv", 600, log=SUBSCRIPTIONS),
+    Workload("all", "6 million subscribers", "services-6m.csv", 6000, log=SUBSCRIPTIONS),
+)
+BY_NAME = {workload.name: workload for workload in STANDARD + OTHERS + STUDIED}

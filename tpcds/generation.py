@@ -98,7 +98,8 @@ def into_postgres(table: Table, destination: str) -> None:
 
     def as_csv(batch: pa.RecordBatch) -> pa.NativeFile:
         plain = [each.with_type(pa.string()) if each.type == pa.string_view() else each for each in batch.schema]
-        csv.write_csv(batch.cast(pa.schema(plain)), sink := pa.BufferOutputStream(), csv.WriteOptions(False))
+        sink = pa.BufferOutputStream()
+        csv.write_csv(batch.cast(pa.schema(plain)), sink, csv.WriteOptions(include_header=False))
         return pa.BufferReader(sink.getvalue())
 
     server = server_at(destination, "postgresql")

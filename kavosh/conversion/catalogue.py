@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,9 @@ class Catalogue:
 
     def codes(self, spellings: Iterable[str], type: str | None = "string") -> Ids:
         """The code of each spelling, or `NO_ID` for a blank."""
+        names = list(map(tidy, spellings))
         with self._lock:
-            codes = np.array([self._add(tidy(spelling)) for spelling in spellings], np.uint32)
-        return self.noting(type, codes)
+            return self.noting(type, self._added(names))
 
     def codes_in_bulk(self, texts: Texts, type: str | None) -> Ids:
         spellings = self.spellings(bytes.decode)
@@ -56,13 +57,16 @@ class Catalogue:
 
     def codes_of_numbers(self, numbers: NDArray[Any], type: str) -> Ids:
         """For whole numbers from 0 up to `DIRECTLY_CODED`, which index a table."""
-        with self._lock:
-            if (missing := int(numbers.max(initial=0)) + 1 - len(self._by_number)) > 0:
-                self._by_number = np.concatenate([self._by_number, np.full(missing, UNKNOWN, np.uint32)])
-            table = self._by_number
-        codes = table.take(numbers)
-        if len(new := np.unique(numbers[codes == UNKNOWN])):
-            table[new] = self.codes(map(str, new.tolist()), type=None)
+        table = self._by_number
+        if numbers.max(initial=0) >= len(table) or ((codes := table.take(numbers)) == UNKNOWN).any():
+            with self._lock:
+                missing = max(int(numbers.max(initial=0)) + 1 - len(self._by_number), 0)
+                table = np.concatenate([self._by_number, np.full(missing, UNKNOWN, np.uint32)])
+                is_used = np.zeros(len(table), np.bool_)
+                is_used[numbers] = True
+                new = np.flatnonzero(is_used & (table == UNKNOWN))
+                table[new] = self._added(list(map(str, new.tolist())))
+                self._by_number = table
             codes = table.take(numbers)
         return self.noting(type, codes)
 
@@ -76,14 +80,17 @@ class Catalogue:
             self.types.add(type)
         return codes
 
-    def _add(self, name: str) -> int:
-        code = self._by_identity.setdefault(identity(name, self.ignore_case), len(self.names))
-        if code == len(self.names):
-            self.names.append(name)
-        elif name and name < self.names[code]:
-            # The least spelling wins, so that the name does not depend on which is read first.
-            self.names[code], self._as_arrow = name, self._as_arrow[:code]
-        return code
+    def _added(self, names: list[str]) -> Ids:
+        identities, known = [identity(name, True) for name in names] if self.ignore_case else names, self._by_identity
+        new = {key: name for key, name in zip(identities, names, strict=True) if key not in known}
+        known.update(zip(new, count(len(self.names))))
+        self.names += new.values()
+        codes = list(map(known.__getitem__, identities))
+        # The least spelling wins, so that the name does not depend on which is read first.
+        for code, name in zip(codes, names, strict=True) if self.ignore_case else ():
+            if name and name < self.names[code]:
+                self.names[code], self._as_arrow = name, self._as_arrow[:code]
+        return np.array(codes, np.uint32)
 
     def as_arrow(self) -> pa.Array:
         with self._lock:

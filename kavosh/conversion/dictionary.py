@@ -38,6 +38,8 @@ class Dictionary:
 
     def twins(self) -> list[list[str]]:
         """The sets of names that differ only in letter case, in the width of letters, or in a final period."""
+        if self.item_type != "string":
+            return []
         folded = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in self.names]
         if len(set(folded)) == len(folded):
             return []

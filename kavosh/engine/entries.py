@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kavosh.engine.jit import inlined, kernel, view
-from kavosh.engine.rows import copy, slot_of
-from kavosh.engine.tags import BLANK, IS_TEXT, MOST_DIGITS, ZERO, key_of, scrambled
+from kavosh.engine.rows import copy, scrambled, slot_of
+from kavosh.engine.tags import BLANK, IS_TEXT, MOST_DIGITS, ZERO, key_of
 from kavosh.engine.types import NO_ID, Bytes, Ids, Ints, Texts, Words
 
 BUCKETS = 1024

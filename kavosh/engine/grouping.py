@@ -7,8 +7,8 @@ import numpy as np
 from kavosh.engine.entries import TAG, WEIGHT, Entries, entry_after, pair_at, text_at
 from kavosh.engine.intrinsics import prefetch
 from kavosh.engine.jit import inlined, kernel
-from kavosh.engine.rows import GOLDEN_RATIO, Rows, equal, slot_of
-from kavosh.engine.tags import IS_TEXT, scrambled
+from kavosh.engine.rows import GOLDEN_RATIO, Rows, equal, scrambled, slot_of
+from kavosh.engine.tags import IS_TEXT
 from kavosh.engine.types import NO_ID, Ids, Ints, Records, record
 
 # Baskets are numbered from 1 here, which leaves 0 to mark a free slot.

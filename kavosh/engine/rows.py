@@ -220,6 +220,12 @@ def hash_of(items: Ids) -> np.uint64:
 
 
 @inlined
+def scrambled(word: np.uint64) -> np.uint64:
+    word *= GOLDEN_RATIO
+    return (word ^ (word >> np.uint64(32))) * GOLDEN_RATIO
+
+
+@inlined
 def slot_of(hashed: np.uint64, slots: int) -> int:
     """Scale a hash to a table of any size below 2**32, without a division."""
     return int(np.int64(((hashed >> np.uint64(32)) * np.uint64(slots)) >> np.uint64(32)))

@@ -5,16 +5,17 @@ This is the paper's own operation, AND the keys with a mask and add up the equal
 
 import numpy as np
 
-from kavosh.engine.intrinsics import prefetch
+from kavosh.engine.intrinsics import popcount, prefetch
 from kavosh.engine.jit import inlined
-from kavosh.engine.rows import Rows, add_row, deliver, equal, hash_of, items_of, slot_of
+from kavosh.engine.rows import Rows, add_row, deliver, equal, hash_of, items_of, scrambled, slot_of
 from kavosh.engine.state import Projection, Scratch
 from kavosh.engine.types import NO_ID, Ids, Records
 
 # How many rows ahead to fetch. An item's holders lie scattered, so each would be a cache miss.
 AHEAD = 8
 # These fit one word of a bitmap, merged or not.
-FEW_ROWS = 64
+FEW_ROWS = KEY_BITS = 64
+CROWDED = 2
 
 
 @inlined
@@ -25,16 +26,21 @@ def tally(rows: Rows, holders: Ids, limit: int, scratch: Scratch) -> tuple[int, 
     """
     tallies, touched = scratch.tallies, scratch.touched
     distinct = read = 0
+    is_crowded = CROWDED * len(holders) > limit  # Then it is cheaper to look for the touched columns afterwards.
     for place in range(len(holders)):
         fetch_ahead(rows, holders, place)
         weight = rows.weights[holders[place]]
         for column in items_of(rows, holders[place]):
             if column >= limit:
                 break
-            touched[np.uint64(distinct)] = column
-            distinct += tallies[column] == 0
+            if not is_crowded:
+                touched[np.uint64(distinct)] = column
+                distinct += tallies[column] == 0
             tallies[column] += weight
             read += 1
+    for column in range(limit * is_crowded):
+        touched[np.uint64(distinct)] = column
+        distinct += tallies[np.uint64(column)] != 0
     return distinct, read
 
 
@@ -64,6 +70,64 @@ def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: R
     Each entry's column becomes its place among the entries. A row with nothing to search is of no further use.
     Returns the row after the last one written.
     """
+    if len(entries) <= KEY_BITS and len(holders) > FEW_ROWS:
+        last = project_as_keys(rows, holders, entries, scratch, out, first)
+    else:
+        last = project_as_lists(rows, holders, entries, scratch, out, first)
+    for place in range(len(entries)):
+        entries[place].column = place
+    return last
+
+
+@inlined
+def project_as_keys(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: Rows, first: int) -> int:
+    """With few entries a row is one word, the paper's Rule-Key, which merges without a loop."""
+    bits, keys, limit = scratch.bits, scratch.keys, entries[len(entries) - 1].column
+    searched = ~np.uint64(0) >> np.uint64(KEY_BITS - searched_columns(entries))
+    for place in range(len(entries)):
+        bits[entries[place].column] = np.uint64(1) << np.uint64(place)
+    table, weights = scratch.table[: 2 * min(len(holders), 1 << min(len(entries), 32)) + 1], out.weights[first:]
+    table[:] = NO_ID
+    distinct = 0
+    for place in range(len(holders)):
+        fetch_ahead(rows, holders, place)
+        key = np.uint64(0)
+        for column in items_of(rows, holders[place]):
+            if column > limit:
+                break
+            key |= bits[column]
+        slot = slot_of(scrambled(key), len(table))
+        while table[slot] != NO_ID and keys[table[slot]] != key:
+            slot = slot + 1 if slot + 1 < len(table) else 0
+        if table[slot] == NO_ID:
+            table[slot], keys[distinct], weights[distinct] = distinct, key, 0
+            distinct += 1
+        weights[table[slot]] += rows.weights[holders[place]]
+    for place in range(len(entries)):
+        bits[entries[place].column] = 0
+
+    last = first
+    for place in range(distinct):
+        if keys[place] & searched:
+            out.offsets[last + 1] = out.offsets[last] + list_bits(keys[place], out.items[out.offsets[last] :])
+            out.weights[last] = weights[place]
+            last += 1
+    return last
+
+
+@inlined
+def list_bits(key: np.uint64, out: Ids) -> int:
+    length = 0
+    while key:
+        below = key - np.uint64(1)
+        out[np.uint64(length)] = popcount(below & ~key)
+        key &= below
+        length += 1
+    return length
+
+
+@inlined
+def project_as_lists(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: Rows, first: int) -> int:
     columns, limit, searched = scratch.columns, entries[len(entries) - 1].column, searched_columns(entries)
     for place in range(len(entries)):
         columns[entries[place].column] = place
@@ -86,7 +150,6 @@ def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: R
                 last += 1
     for place in range(len(entries)):
         columns[entries[place].column] = NO_ID
-        entries[place].column = place
     return last
 
 

@@ -75,7 +75,9 @@ class Stack(NamedTuple):
 class Scratch(NamedTuple):
     tallies: Ints  # All zero between steps.
     columns: Ids  # All `NO_ID` between steps.
+    bits: Words  # All zero between steps.
     touched: Ids
+    keys: Words
     table: Ids
 
 
@@ -135,6 +137,8 @@ def new_workspace(start: Start, longest_row: int, families: int) -> Workspace:
         Scratch(
             tallies=np.zeros(items, np.int64),
             columns=np.full(items, NO_ID, np.uint32),
+            bits=np.zeros(items, np.uint64),
+            keys=np.empty(rows, np.uint64),
             touched=np.empty(items + 1, np.uint32),
             table=np.empty(2 * rows + 1, np.uint32),
         ),
@@ -149,10 +153,11 @@ def enlarged(work: Workspace) -> Workspace:
     rows, starts, holders = work.projection
     row_count, item_count, entries = wanted["wanted_rows"], wanted["wanted_items"], wanted["wanted_entries"]
     rows = Rows(_grown(rows.offsets, row_count + 1), _grown(rows.items, item_count), _grown(rows.weights, row_count))
+    keys, table = _grown(work.scratch.keys, rows.size), _grown(work.scratch.table, 2 * rows.size + 1)
     return work._replace(
         stack=work.stack._replace(entries=_grown(work.stack.entries, entries)),
         projection=Projection(rows, _grown(starts, entries), _grown(holders, item_count)),
-        scratch=work.scratch._replace(table=_grown(work.scratch.table, 2 * rows.size + 1)),
+        scratch=work.scratch._replace(keys=keys, table=table),
     )
 
 

@@ -5,8 +5,8 @@ Any other key has `IS_TEXT` and a hash, so two with the same tag must still be c
 
 import numpy as np
 
-from kavosh.engine.jit import inlined, kernel, view
-from kavosh.engine.rows import GOLDEN_RATIO
+from kavosh.engine.jit import kernel, view
+from kavosh.engine.rows import scrambled
 from kavosh.engine.types import Bytes, Texts, Words
 
 MOST_DIGITS = 18
@@ -46,12 +46,6 @@ def _tag(keys: Texts, tags: Words) -> None:
 def _scramble(tags: Words) -> None:
     for row in range(len(tags)):
         tags[row] = scrambled(tags[row])
-
-
-@inlined
-def scrambled(tag: np.uint64) -> np.uint64:
-    tag *= GOLDEN_RATIO
-    return (tag ^ (tag >> np.uint64(32))) * GOLDEN_RATIO
 
 
 @view

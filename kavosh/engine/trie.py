@@ -10,7 +10,7 @@ import numpy as np
 
 from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.ratios import cross_difference
-from kavosh.engine.rows import GOLDEN_RATIO, slot_of
+from kavosh.engine.rows import scrambled, slot_of
 from kavosh.engine.sparse import shell_sort
 from kavosh.engine.state import Found
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Records, record
@@ -61,8 +61,7 @@ def _insert_all(trie: Trie) -> bool:
 
 @inlined
 def find_slot(nodes: Records, parent: int, item: int) -> int:
-    key = (np.uint64(parent) << np.uint64(32) | np.uint64(item)) * GOLDEN_RATIO
-    slot = slot_of((key ^ (key >> np.uint64(32))) * GOLDEN_RATIO, len(nodes))
+    slot = slot_of(scrambled(np.uint64(parent) << np.uint64(32) | np.uint64(item)), len(nodes))
     while nodes[slot].parent != MISSING and (nodes[slot].parent != parent or nodes[slot].item != item):
         slot = slot + 1 if slot + 1 < len(nodes) else 0
     return slot

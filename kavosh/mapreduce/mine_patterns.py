@@ -73,10 +73,8 @@ class MinePatterns(BlockJob):
             yield from sums
         if node < NODES_WITH_COUNTERS:
             self.count(f"search steps on node {node}", harvest.steps)
-        yield Block(
-            "node",
-            {"node": node, "steps": harvest.steps, "bytes": parts.nbytes, "itemset_floor": harvest.itemset_floor},
-        )
+        facts = {"node": node, "steps": harvest.steps, "bytes": parts.nbytes, "itemset_floor": harvest.itemset_floor}
+        yield Block("node", facts)
 
 
 def harvest_from(plan: Plan, incoming: Iterable[Block]) -> Harvest:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kavosh.conversion.catalogue import tidy
 from kavosh.errors import InputError
 from kavosh.reading import cells
 from kavosh.reading.dialect import SPACES, Dialect
@@ -25,8 +24,14 @@ CELLS_PER_PIECE = 2**23
 def sample_of(table: pa.Table | pa.RecordBatch, has_header: bool = True) -> Sample:
     head = table.slice(0, max(30, min(SAMPLE_ROWS, SAMPLE_CELLS // max(table.num_columns, 1))))
     lists = [field.name for field in head.schema if cells.is_list(field.type)]
-    columns = [[tidy(cells.text_of(value)) for value in column.to_pylist()] for column in head.columns]
+    columns = list(map(as_sample, head.columns))
     return Sample(head.column_names, [list(row) for row in zip(*columns, strict=True)], has_header, lists)
+
+
+def as_sample(column: pa.Array) -> list[str]:
+    if pa.types.is_integer(column.type) or pa.types.is_decimal(column.type):  # Most of a warehouse, and quick.
+        return cells.as_strings(column).to_pylist()
+    return [cells.name_of(value) for value in column.to_pylist()]
 
 
 def rows_per_piece(columns: int) -> int:

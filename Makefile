@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test quick lint benchmarks clean
+.PHONY: demo test quick lint benchmarks studies clean
 
 demo: $(VENV)/.all
 	mkdir -p demo
@@ -26,6 +26,9 @@ lint: $(VENV)/.test
 
 benchmarks: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks
+
+studies: $(VENV)/.benchmarks
+	$(BIN)/python -m benchmarks studies.tpcds studies.vas
 
 clean:
 	rm -rf $(VENV) build demo

@@ -1,15 +1,19 @@
-"""Run benchmarks, and write their tables into docs/. KAVOSH_DATA must name the folder of public data sets."""
+"""Run benchmarks, and write their tables into docs/."""
 
 import argparse
 import importlib
 import os
 
-SECTIONS = ("peers", "targets", "jobs", "stores", "algorithms", "offers")
+SECTIONS = ("peers", "targets", "features", "jobs", "stores", "algorithms", "offers")
+STUDIES = ("studies.tpcds", "studies.vas")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
+choices = ", ".join(SECTIONS + STUDIES)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {choices} (default: all but the studies)")
 sections = parser.parse_args().sections or SECTIONS
-if "KAVOSH_DATA" not in os.environ or not set(sections) <= set(SECTIONS):
-    parser.error(f"set KAVOSH_DATA (see docs/development.md), and choose among {', '.join(SECTIONS)}")
+if not set(sections) <= {*SECTIONS, *STUDIES}:
+    parser.error(f"choose among {choices}")
+if "KAVOSH_DATA" not in os.environ and not set(sections) <= set(STUDIES):
+    parser.error("set KAVOSH_DATA to the folder of public data sets (see docs/development.md)")
 for section in sections:
     importlib.import_module(f"benchmarks.{section}").run()

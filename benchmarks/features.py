@@ -19,7 +19,7 @@ from benchmarks.measuring import kavosh_command, measure, timed
 from kavosh.results.text_formats import as_json_text, joined
 
 SIZES = (100_000, 1_000_000)
-SUPPORT = {"min_support": "0.02%"}
+SUPPORT: dict[str, Any] = {"min_support": "0.02%"}
 QUESTIONS: dict[str, dict[str, Any]] = {
     "itemsets": SUPPORT,
     "itemsets --kind closed": SUPPORT | {"kind": "closed"},

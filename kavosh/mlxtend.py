@@ -3,9 +3,7 @@
 Thresholds are exact here, where mlxtend may slip on one by a rounding error. `null_values=True` is refused.
 """
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, Self
 
@@ -75,7 +73,7 @@ def _itemsets(
     order = sorting.order_by_rank_and_lists(ordering.dense_ranks(np.diff(offsets)), [masks], machine.cores())
     labels = np.fromiter(df.columns if use_colnames else range(df.shape[1]), object)
     itemsets = np.empty(len(table), object)
-    with _collector_paused():
+    with tables.collector_paused():
         for length in np.unique(np.diff(offsets)).tolist():
             places = np.flatnonzero(np.diff(offsets)[order] == length)
             starts = offsets[order[places]]
@@ -84,21 +82,6 @@ def _itemsets(
         return pd.DataFrame(
             {"support": arrays.to_numpy(table["support"])[order], "itemsets": pd.Series(itemsets, dtype=object)}
         )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """It would walk the millions of new frozensets again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # This makes them old without a walk. It would thaw what the caller froze.
-            gc.freeze()
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()
 
 
 def _refuse(null_values: bool) -> None:

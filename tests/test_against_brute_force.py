@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import combinations
 
 import oracle
 import pytest
@@ -127,3 +128,14 @@ def test_top_k_when_the_floor_rises_after_every_mask(seed, monkeypatch):
     where = {"runner": "inline", "nodes": 2} if seed % 10 == 1 else {}
     found = getattr(kavosh, f"mine_{command}")(baskets, **options, **where)
     assert (rules_in if seed % 4 else itemsets_in)(found) == getattr(oracle, command)(baskets, **options), options
+
+
+@pytest.mark.parametrize("items", [12, 63, 64, 65, 66, 90])
+@pytest.mark.parametrize("options", [{}, {"runner": "inline", "nodes": 3}], ids=["embedded", "job"])
+def test_many_rows_on_either_side_of_one_word_of_items(items, options):
+    """Enough rows to be merged as words or as lists, and for the mappers to give up on merging."""
+    rng = random.Random(items)
+    baskets = [rng.sample(range(items), 4) for _ in range(40_000)]
+    counts = Counter(frozenset(part) for basket in baskets for size in (1, 2, 3) for part in combinations(basket, size))
+    found = kavosh.mine_itemsets(baskets, min_count=2, max_length=3, threads=1, **options)
+    assert dict(itemsets_in(found)) == {itemset: count for itemset, count in counts.items() if count >= 2}

@@ -7,6 +7,7 @@ import io
 import json
 import random
 import re
+from collections import Counter
 
 import numpy as np
 import oracle
@@ -351,3 +352,23 @@ def test_a_misspelt_file_or_column_gets_the_nearest(file_of):
         kavosh.read(path.with_name("sale.csv"))
     with pytest.raises(kavosh.InputError, match="Did you mean 'product'"):
         kavosh.read(path, basket="order", item="prodct")
+
+
+def test_a_logs_keys_match_by_their_text_whatever_their_type(tmp_path):
+    numbers = [0, 7, 10**18 - 1, 10**18, 2**63 - 1, -7]
+    keys = [*map(str, numbers), "007", "00", "7a", "a" * 40 + "1", "a" * 40 + "2"]
+    pq.write_table(pa.table({"order": numbers[:3], "item": ["x"] * 3}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"order": [*numbers[3:], None], "item": ["x"] * 4}), tmp_path / "b.parquet")
+    rows = [f"{key},x\n" for key in keys[len(numbers) :]] + [f" {key} ,y\n" for key in keys[1:]]
+    (tmp_path / "c.csv").write_text("order,item\n" + "".join(rows))
+    log = {"basket": "order", "item": "item"}
+    assert counts_in(kavosh.mine_itemsets(tmp_path, min_count=1, **log)) == {"x": 11, "y": 10, "xy": 10}
+    rules = kavosh.mine_rules([["x", "z"]], min_count=1)
+    assert sorted(row["basket"] for row in kavosh.recommend(tmp_path, rules, **log)) == sorted(keys)
+
+
+@pytest.mark.parametrize("spell", [int, str, lambda number: -number, lambda number: f"{number:030}"])
+def test_a_vocabulary_that_outgrows_its_first_table(spell):
+    baskets = [[spell(number), spell(number // 2)] for number in range(1, 150_000)]
+    expected = Counter(item for basket in baskets for item in set(basket))
+    assert kavosh.read(baskets).item_counts() == expected

@@ -58,6 +58,7 @@ class Walk(NamedTuple):
     consequent: Ids  # The current family's, as a list of one.
     holding: Ints  # For each level and item, the baskets with the mask and the item...
     holding_both: Ints  # ...and with the consequent too.
+    most_misses: Ints  # The most baskets without the consequent that lacking this item, or a later one, would shed.
 
 
 def with_absences(goal: Callable[[], Goal], absences: Absences, root: Projection, masks: Found) -> Iterator[Found]:
@@ -73,6 +74,7 @@ def with_absences(goal: Callable[[], Goal], absences: Absences, root: Projection
         np.empty(1, np.uint32),
         np.empty((levels, items), np.int64),
         np.empty((levels, items), np.int64),
+        np.zeros((levels, items + 1), np.int64),
     )
     (registers,) = walk.registers
     while registers["family"] < len(masks.families):
@@ -105,9 +107,12 @@ def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk
             write_result(masks, family, walk, depth, items, out)
         may_grow = depth < absences.most and length < goal.max_length
         if may_grow and can_reach(goal, family, level.count, length + 1):
-            if depth > 0:
-                open_level(root.rows, family, walk, depth)
-            if depth > 0 or open_mask(goal, absences, root, masks, walk):
+            if depth == 0:
+                may_grow = open_mask(goal, absences, root, masks, walk)
+            else:
+                may_grow = open_level(goal, absences, root.rows, family, walk, depth)
+            if may_grow:
+                find_most_misses(absences, walk, depth)
                 registers.depth += 1
                 continue
         registers.family += depth == 0
@@ -129,9 +134,7 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
     if family.consequent == NO_ID:
         copy(walk.holding[0], walk.holding_both[0])
         return True
-
-    least_left = max(family.mask_count - absences.most * registers.most_holding, 1)
-    if not is_confident(goal.consequents[family.consequent], family.count, least_left):
+    if not may_become_confident(goal, family, level, absences.most * registers.most_holding):
         return False
     rows, needed = root.holders[root.starts[family.consequent] : root.starts[family.consequent + 1]], mask
     if level.rows < len(rows):
@@ -142,13 +145,35 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
 
 
 @inlined
-def open_level(rows: Rows, family: Record, walk: Walk, depth: int) -> None:
+def open_level(goal: Goal, absences: Absences, rows: Rows, family: Record, walk: Walk, depth: int) -> bool:
+    """The same for a deeper level."""
     level = walk.levels[depth]
+    if not may_become_confident(goal, family, level, (absences.most - depth) * walk.most_misses[depth - 1, level.next]):
+        return False
     level.rows = to_front(rows, walk.rows[: walk.levels[depth - 1].rows], level.lacked, False)
     walk.consequent[0] = family.consequent
     meeting, consequent = walk.rows[: level.rows], walk.consequent[: int(family.consequent != NO_ID)]
     walk.registers[0].steps += tally(rows, meeting, consequent[:0], walk.holding[depth])
     walk.registers[0].steps += tally(rows, meeting, consequent, walk.holding_both[depth])
+    return True
+
+
+@inlined
+def may_become_confident(goal: Goal, family: Record, level: Record, shed: int) -> bool:
+    """At best, more absences keep every basket with the consequent, and shed this many without it."""
+    return family.consequent == NO_ID or is_confident(
+        goal.consequents[family.consequent], level.count, max(level.mask_count - shed, level.count)
+    )
+
+
+@inlined
+def find_most_misses(absences: Absences, walk: Walk, depth: int) -> None:
+    most = 0
+    for item in range(len(absences.may_lack) - 1, -1, -1):
+        # Lacking an item that all the baskets hold would leave none.
+        if absences.may_lack[item] and walk.holding[depth, item] < walk.levels[depth].mask_count:
+            most = max(most, walk.holding[depth, item] - walk.holding_both[depth, item])
+        walk.most_misses[depth, item] = most
 
 
 @inlined

@@ -109,18 +109,20 @@ class RuleNode:
             slack *= 4
 
     def scouted(self, goal: Goal, slack: float) -> Goal:
-        """The goal, narrowed by the rules of the two shortest lengths.
+        """The goal, narrowed by quick searches for only some of the rules.
 
-        The search begins with the commonest items. In dense data they predict little, and the floor would creep.
+        The search begins with the commonest items. They predict little, so the floor would creep while the costliest
+        masks were searched: in dense data, and with absences.
         """
-        plan, shortest = self.plan, max(self.plan.pinned, 1)
+        plan, shortest, longest = self.plan, max(self.plan.pinned, 1), goal.max_length
         is_dense = np.count_nonzero(2 * plan.counts > plan.baskets) >= DENSE_ITEMS
-        for length in (shortest, shortest + 1) if is_dense and plan.by != "count" else ():
-            if goal.min_length <= length < goal.max_length:
-                scout = Best(plan, goal._replace(max_length=length), self.guard, self.stage, slack)
-                self.search(scout, plan.may_condition)
-                scout.raise_floor()
-                goal = scout.goal._replace(max_length=goal.max_length) if scout.has_won() else goal
+        lengths = [shortest, shortest + 1] * bool(is_dense and plan.by != "count")
+        lengths = [length for length in lengths if goal.min_length <= length < longest]
+        for length in lengths + [longest] * bool(plan.options.absent):
+            scout = Best(plan, goal._replace(max_length=length), self.guard, self.stage, slack)
+            self.search(scout, plan.may_condition, may_lack_items=False)
+            scout.raise_floor()
+            goal = scout.goal._replace(max_length=longest) if scout.has_won() else goal
         return goal
 
     def floor_for_longer_consequents(self, goal: Goal) -> int:
@@ -147,13 +149,13 @@ class RuleNode:
         self.search(ingredients, plan.may_condition | plan.by_rank(plan.roles.may_follow))
         return ingredients.batches
 
-    def search(self, collector: Collector, searchable: Flags) -> None:
+    def search(self, collector: Collector, searchable: Flags, may_lack_items: bool = True) -> None:
         plan, items = self.plan, len(self.plan.ranking.counts)
         # Rows were kept only if they hold all the pinned items, and of those they keep only the last.
         prefix = np.arange(items - plan.pinned, items - 1, dtype=np.uint32)
         counts = item_counts(self.root.rows, len(plan.counts)) if plan.pinned else plan.counts
         absences = None
-        if plan.options.absent:
+        if plan.options.absent and may_lack_items:
             subjects = np.concatenate([np.arange(items, dtype=np.uint32), plan.lacked_targets])
             may_lack = plan.may_condition & ~plan.by_rank(plan.roles.included)
             absences = Absences(plan.options.absent, may_lack, subjects, len(prefix))

@@ -104,12 +104,14 @@ def split_cells(column: pa.Array, separator: str | None) -> pa.Array:
     import pyarrow.compute as pc
 
     column = pc.utf8_trim_whitespace(cells.as_text(column))
-    for opening, closing in BRACKETS:
+    text = cells.buffers_of(column).text.tobytes()  # Most columns have no bracket or quote, and need no regex.
+    for opening, closing in (pair for pair in BRACKETS if pair[0].encode() in text):
         # Only a pair that wraps the whole cell: "(a) b, c (d)" keeps its own.
         inside = "." if opening == "[" else f"[^\\{closing}]"
         column = pc.replace_substring_regex(column, f"(?s)^\\{opening}({inside}*)\\{closing}$", r"\1")
     separator = separator or "\0"
-    if not pc.any(pc.match_substring_regex(column, f"(^|{re.escape(separator)}) *['\"]")).as_py():
+    has_quotes = b'"' in text or b"'" in text
+    if not (has_quotes and pc.any(pc.match_substring_regex(column, f"(^|{re.escape(separator)}) *['\"]")).as_py()):
         return pc.split_pattern(column, separator)
     find = items_in_cell(separator)
     return pa.array([["".join(groups) for groups in find(cell)] for cell in column.to_pylist()], pa.list_(pa.string()))

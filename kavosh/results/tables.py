@@ -1,6 +1,8 @@
 """Build the Arrow record batches of a result. Lists hold ids into one array of names, in text order."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
@@ -65,6 +67,22 @@ def decoded(table: pa.Table) -> pa.Table:
     return table
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """The garbage collector would walk millions of new containers again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # This makes them old without a walk. It would thaw what the caller froze.
+            gc.freeze()
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def python_lists(column: pa.ChunkedArray) -> list[list[Any]]:
     """Like `to_pylist`, but with one object for each distinct item."""
     rows: list[list[Any]] = []

@@ -31,6 +31,12 @@ def from_cell(cell: str) -> list[str]:
     return [json.loads(quoted) if quoted else plain for quoted, plain in ITEM_IN_CELL.findall(cell[1:-1])]
 
 
+def lists_in(cells: pa.Array) -> pa.Array:
+    if pc.any(pc.match_substring_regex(cells, '"|^..$')).as_py():  # A quoted name, or an empty list.
+        return pa.array([from_cell(cell) for cell in cells.to_pylist()], pa.list_(pa.string()))
+    return pc.split_pattern(pc.utf8_slice_codeunits(cells, 1, -1), ", ")
+
+
 def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> pa.Array:
     column = table[tables.list_columns(table)[0]]
     names = column.chunk(0).values.dictionary.to_pylist() if column.num_chunks else []
@@ -132,8 +138,8 @@ def read_csv(path: Path) -> pa.Table:
         if name in TEXT_COLUMNS:
             table = table.set_column(place, name, pc.replace_substring_regex(table[name], "^'", ""))
         elif name in ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent"):
-            lists = pa.array([from_cell(cell) for cell in table[name].to_pylist()], pa.list_(pa.string()))
-            table = table.set_column(place, name, lists)
+            lists = [lists_in(cells.cast(pa.string())) for cells in table[name].chunks]
+            table = table.set_column(place, name, pa.chunked_array(lists, pa.list_(pa.string())))
     return table
 
 

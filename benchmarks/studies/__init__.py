@@ -1,0 +1,1 @@
+"""The Kavosh paper's two studies. They write docs/studies.md."""

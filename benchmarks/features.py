@@ -16,7 +16,8 @@ import kavosh
 from benchmarks import report
 from benchmarks.inputs import quest
 from benchmarks.measuring import kavosh_command, measure, timed
-from kavosh.results.text_formats import as_json_text, joined
+from kavosh.arrays import joined
+from kavosh.results.text_formats import as_json_text
 
 SIZES = (100_000, 1_000_000)
 SUPPORT: dict[str, Any] = {"min_support": "0.02%"}

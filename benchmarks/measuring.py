@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -110,7 +110,7 @@ def with_services(module: str, *launchers: str) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def store_urls() -> dict[str, str]:
+def store_urls(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
     """Under `cluster/stores`, by option."""
     servers = {"mapper_store": "POSTGRES", "reducer_store": "REDIS", "rule_store": "RULE_REDIS"}
-    return {role: os.environ[f"KAVOSH_{server}_URL"] for role, server in servers.items()}
+    return {role: variables[f"KAVOSH_{server}_URL"] for role, server in servers.items()}

@@ -17,6 +17,7 @@ from benchmarks.inputs import generated
 from benchmarks.measuring import store_urls, timed, with_services
 from benchmarks.report import Row, at_most
 from kavosh import progress
+from kavosh.options import flag_of
 
 
 def reading(url: str) -> Iterator[Row]:
@@ -46,7 +47,7 @@ def costs(stores: dict[str, str]) -> Iterator[list[str]]:
     mine = partial(kavosh.mine_itemsets, generated("clicks-1m.dat"), min_count=100, runner="local", nodes=2)
     plain = timed(mine, 2)
     yield ["The plain shuffle", report.seconds(plain), "1.0x"]
-    choices = {f"`--{role.replace('_', '-')}`": {role: url} for role, url in stores.items()} | {"All three": stores}
+    choices = {f"`{flag_of(role)}`": {role: url} for role, url in stores.items()} | {"All three": stores}
     for title, used in choices.items():
         taken = timed(partial(mine, **used), 1)
         yield [title, report.seconds(taken), f"{taken / plain:.1f}x"]

@@ -83,10 +83,7 @@ def evaluate(data: Any, n: int = 3, holdout: Any = 0.2, seed: int = 0, **options
     from kavosh.offers.backtest import backtest
 
     parsed = Options.parse("evaluate", options)
-    try:
-        share = float(values.probability(holdout))
-    except ValueError as error:
-        raise OptionError(f"--holdout {error}.") from None
+    share = float(values.parsed("--holdout", values.probability, holdout))
     mining = Options.parse(
         "rules", {name: value for name, value in options.items() if name not in parsed.given(READING)}
     )
@@ -174,10 +171,8 @@ def mine(command: str, data: Any, options: Options) -> Result:
     if options.runner == "embedded":
         baskets = read_with(data, options)
         plan = Plan(command, options, baskets.recipe, baskets.dictionary)
-        name, (plan, harvest) = (
-            baskets.name,
-            embedded.mine(plan, baskets.parts, not isinstance(data, Baskets)),
-        )
+        name = baskets.name
+        plan, harvest = embedded.mine(plan, baskets.parts, not isinstance(data, Baskets))
     else:
         from kavosh.mapreduce import driver
 

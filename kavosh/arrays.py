@@ -1,4 +1,4 @@
-"""Zero-copy bridges between numpy and Arrow.
+"""Bridges between Python, numpy and Arrow, without a copy where none is needed.
 
 pyarrow's own (`pa.array`, `to_numpy`, scalars) import pandas, which costs more than a small run does.
 """
@@ -64,3 +64,15 @@ def strings_of(offsets: NDArray[np.int32], text: NDArray[np.uint8]) -> pa.Array:
 
 def text(string: str) -> pa.Scalar:
     return texts([string])[0]
+
+
+def joined(*parts: str | pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    columns = [text(part) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*columns, text(""))
+
+
+def bytes_of(lines: pa.Array) -> pa.Buffer:
+    _, offsets, data = lines.buffers()
+    return data[: int(np.frombuffer(offsets, np.int32)[len(lines)])]

@@ -1,6 +1,7 @@
 """Baskets that have been read, ready to be mined at any threshold or stored."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from kavosh.conversion import keys
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
-from kavosh.engine.rows import collapse
+from kavosh.engine.rows import Rows, collapse
 from kavosh.errors import OptionError
 from kavosh.mining import inspection
 from kavosh.mining.summary import describe_input
@@ -36,7 +37,7 @@ class Baskets:
 
     def item_counts(self) -> dict[object, int]:
         """How many baskets hold each item, the commonest first."""
-        ranking = Ranking.of(self.dictionary, self.dictionary.counts > 0)
+        ranking = Ranking.of(self.dictionary)
         names = typed_names(ranking.names, self.dictionary.item_type).to_pylist()
         return dict(zip(names, ranking.counts.tolist(), strict=True))
 
@@ -49,14 +50,17 @@ class Baskets:
         """Store the baskets in the Kavosh format, as NAME.kavosh. The file appears whole or not at all."""
         path = Path(path).expanduser()
         check_stored_name(path)
-        ranking = Ranking.of(self.dictionary, self.dictionary.counts > 0)
-        ranks, items = ranking.ranks_by_place(len(self.dictionary.names)), len(ranking.names)
-        converted = in_threads(
-            lambda part: collapse(keys.rule_keys(part, ranks, items)), self.parts, self.options.thread_count
-        )
-        groups = keys.regrouped(converted, min(BYTES_COLLAPSED_TOGETHER, self.options.memory_budget // 16))
+        ranking = Ranking.of(self.dictionary)
+        together = min(BYTES_COLLAPSED_TOGETHER, self.options.memory_budget // 16)
+        groups = keys.regrouped(self.collapsed(ranking), together)
         names = typed_names(ranking.names, self.dictionary.item_type)
         write_stored(path, groups, names, self.dictionary, self.recipe)
+
+    def collapsed(self, ranking: Ranking) -> Iterator[Rows]:
+        """Each part as distinct Rule-Keys."""
+        ranks, items = ranking.ranks_by_place(len(self.dictionary.names)), len(ranking.names)
+        threads = self.options.thread_count
+        return in_threads(lambda part: collapse(keys.rule_keys(part, ranks, items)), self.parts, threads)
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, describe_input(self.name, self.recipe, self.dictionary)))

@@ -51,5 +51,11 @@ class JobError(KavoshError):
     """A MapReduce job failed."""
 
 
+def check_version(name: object, version: int, newest: int) -> None:
+    """For anything that Kavosh stored."""
+    if version > newest:
+        raise InputError(f"{name} has format version {version}. Upgrade Kavosh to read it.")
+
+
 def missing_extra(purpose: str, extra: str) -> OptionError:
     return OptionError(f'{purpose} needs the {extra} extra. In the Kavosh folder, run: pip install ".[{extra}]"')

@@ -162,11 +162,8 @@ class Options:
         for name, value in given.items():
             if name not in declared:
                 raise OptionError(f"{name} is not an option of {command}.{did_you_mean(name, declared)}")
-            try:
-                if value is not None and not (isinstance(value, tuple) and not value):
-                    parsed[name] = declared[name].parse(value)
-            except ValueError as error:
-                raise OptionError(f"{declared[name].flag} {error}{'' if '?' in str(error) else '.'}") from None
+            if value is not None and not (isinstance(value, tuple) and not value):
+                parsed[name] = values.parsed(declared[name].flag, declared[name].parse, value)
         # These exist only as jobs.
         if parsed.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group == STORES for name in parsed):
             parsed.setdefault("runner", "inline")

@@ -6,10 +6,21 @@ import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
+
+from kavosh.errors import OptionError
+
+Parsed = TypeVar("Parsed")
 
 UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+def parsed(flag: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise OptionError(f"{flag} {error}{'' if '?' in str(error) else '.'}") from None
 
 
 def exact(value: Any) -> Fraction:

@@ -5,7 +5,10 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from servers import STORES, by_role, exported
+from servers import STORES, exported
+
+from benchmarks.measuring import store_urls
+from kavosh.options import flag_of
 
 LAUNCHER = Path(__file__).parents[1] / "cluster" / "hadoop"
 
@@ -45,7 +48,7 @@ class Cluster:
         """Servers on the master. Yields their URLs by role."""
         where = ["--state", self.state / "stores"]
         try:
-            yield by_role(exported(self.run(*STORES, "up", *where)[0]))
+            yield {flag_of(role): url for role, url in store_urls(exported(self.run(*STORES, "up", *where)[0])).items()}
         finally:
             self.run(*STORES, "down", *where)
 

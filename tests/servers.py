@@ -17,11 +17,6 @@ def exported(text):
     return dict(shlex.split(line)[1].split("=", 1) for line in text.splitlines())
 
 
-def by_role(variables):
-    servers = {"mapper": "POSTGRES", "reducer": "REDIS", "rule": "RULE_REDIS"}
-    return {f"--{role}-store": variables[f"KAVOSH_{server}_URL"] for role, server in servers.items()}
-
-
 @contextmanager
 def stores_up(state):
     started = subprocess.run([*STORES, "up", "--state", state], capture_output=True, text=True, check=False)

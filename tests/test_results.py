@@ -17,8 +17,7 @@ from scipy import stats
 
 import kavosh
 from kavosh.engine.fisher import log_p_values
-from kavosh.engine.ratios import excess_over_chance
-from kavosh.mining.plan import in_64_bits
+from kavosh.engine.ratios import excess_over_chance, in_64_bits
 
 HOSTILE = [
     "=1+1",

@@ -23,6 +23,7 @@ from psycopg2.extras import execute_values
 from servers import STORES, OwnRedis, exported, stores_up
 
 import kavosh
+from benchmarks.measuring import store_urls
 from kavosh.mapreduce import simulators
 from kavosh.stores import mapper_store, postgres
 from kavosh.synthetic.quest import Quest, write_baskets
@@ -34,25 +35,25 @@ TERMINATE = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE applic
 @pytest.fixture(scope="module")
 def urls(tmp_path_factory):
     with stores_up(tmp_path_factory.mktemp("stores")) as found:
-        yield {name.removeprefix("KAVOSH_").removesuffix("_URL").lower(): url for name, url in found.items()}
+        yield store_urls(found)
 
 
 @pytest.fixture
 def stores(urls):
     """All three, as options. Afterwards, nothing of the run may be left in them."""
-    yield {"mapper_store": urls["postgres"], "reducer_store": urls["redis"], "rule_store": urls["rule_redis"]}
-    for url in (urls["redis"], urls["rule_redis"]):
+    yield dict(urls)
+    for url in (urls["reducer_store"], urls["rule_store"]):
         assert redis.Redis.from_url(url).keys("kavosh:scratch:*") == []
 
 
 @pytest.fixture
 def name(urls):
-    return f"{urls['redis']}/{secrets.token_hex(4)}"
+    return f"{urls['reducer_store']}/{secrets.token_hex(4)}"
 
 
 @pytest.fixture
 def sql(urls):
-    with closing(psycopg2.connect(urls["postgres"])) as connection, connection.cursor() as cursor:
+    with closing(psycopg2.connect(urls["mapper_store"])) as connection, connection.cursor() as cursor:
         connection.autocommit = True
         cursor.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         yield cursor
@@ -72,7 +73,7 @@ def expected(wide):
 
 @pytest.fixture(params=[{}, {"runner": "inline", "nodes": 3}], ids=["embedded", "job"])
 def mine(request, urls):
-    return lambda **options: kavosh.mine_itemsets(urls["postgres"], **{"min_count": 1, **options, **request.param})
+    return lambda **options: kavosh.mine_itemsets(urls["mapper_store"], **{"min_count": 1, **options, **request.param})
 
 
 @pytest.mark.parametrize("seed", range(5000, 5060))
@@ -181,7 +182,7 @@ def test_a_name_needs_a_server_that_keeps_data(tmp_path):
 
 def test_a_stored_block_that_is_gone_is_noticed(stores, urls, name):
     kavosh.mine_itemsets(baskets_of("ab"), reducer_store=name)
-    client = redis.Redis.from_url(urls["redis"])
+    client = redis.Redis.from_url(urls["reducer_store"])
     listings = client.hgetall(f"kavosh:baskets:{name.rpartition('/')[2]}")
     assert json.loads(listings.pop(b"header"))["version"] == 1
     (batch,) = map(json.loads, listings.values())
@@ -278,7 +279,7 @@ def test_mappers_share_one_snapshot(urls, sql, monkeypatch):
     monkeypatch.setattr(
         simulators.Simulator, "submit", lambda *given: sql.execute("DELETE FROM sales") or submit(*given)
     )
-    found = kavosh.mine_itemsets(urls["postgres"], table="sales", runner="inline", nodes=4)
+    found = kavosh.mine_itemsets(urls["mapper_store"], table="sales", runner="inline", nodes=4)
     assert counts_in(found) == {"0": 100, "1": 100, "01": 100}
 
 
@@ -303,7 +304,7 @@ def test_a_connection_that_is_cut_midway_gives_no_result(urls, sql, monkeypatch)
 
     monkeypatch.setattr(postgres, "cut_into_lines", cut_after_a_block)
     with pytest.raises(kavosh.InputError, match="PostgreSQL at"):
-        kavosh.read(urls["postgres"], query="SELECT ARRAY[n] FROM generate_series(1, 5000000) AS n")
+        kavosh.read(urls["mapper_store"], query="SELECT ARRAY[n] FROM generate_series(1, 5000000) AS n")
 
 
 def test_a_mapper_that_loses_its_connection_fails_and_leaves_no_table(urls, sql, wide, monkeypatch):
@@ -316,7 +317,7 @@ def test_a_mapper_that_loses_its_connection_fails_and_leaves_no_table(urls, sql,
 
     monkeypatch.setattr(mapper_store, "copy_out", cut_first)
     with pytest.raises(kavosh.StoreError, match="PostgreSQL at"):
-        kavosh.mine_rules(wide, mapper_store=urls["postgres"], **ASKED)
+        kavosh.mine_rules(wide, mapper_store=urls["mapper_store"], **ASKED)
     sql.execute(tables)
     assert sql.fetchone() == (0,)
 
@@ -324,7 +325,7 @@ def test_a_mapper_that_loses_its_connection_fails_and_leaves_no_table(urls, sql,
 def test_rules_appear_all_at_once_and_a_cart_takes_one_round_trip(stores, urls, name, wide):
     rules = kavosh.mine_rules(wide, min_count=10, min_confidence=0.3)
     assert run_cli("rules", wide, "--min-count=10", "--min-confidence=0.3", "-o", name).returncode == 0
-    published, client = kavosh.load(name), redis.Redis.from_url(urls["redis"])
+    published, client = kavosh.load(name), redis.Redis.from_url(urls["reducer_store"])
     carts = [line.split() for line in wide.read_text().splitlines()[:100]]
     client.config_resetstat()
     assert [list(published.recommend(cart)) for cart in carts] == [list(rules.recommend(cart)) for cart in carts]
@@ -371,5 +372,8 @@ def test_cluster_stores_runs_a_command_and_stops(as_user):
 
 def test_the_private_servers_want_their_passwords_and_only_the_reducers_keeps_a_log(urls):
     with pytest.raises(redis.AuthenticationError):
-        redis.Redis("127.0.0.1", urlsplit(urls["redis"]).port).ping()
-    assert [redis.Redis.from_url(urls[each]).info()["aof_enabled"] for each in ("redis", "rule_redis")] == [1, 0]
+        redis.Redis("127.0.0.1", urlsplit(urls["reducer_store"]).port).ping()
+    assert [redis.Redis.from_url(urls[each]).info()["aof_enabled"] for each in ("reducer_store", "rule_store")] == [
+        1,
+        0,
+    ]

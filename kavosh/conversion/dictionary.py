@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -88,6 +89,13 @@ class Tally:
         names = self.catalogue.names
         counts = np.pad(self._counts, (0, len(names) - len(self._counts)))
         return Dictionary(names, counts, self._baskets, self.catalogue.item_type, dict(+self.skipped))
+
+
+def added_up(dictionaries: Iterable[Dictionary], ignore_case: bool) -> Dictionary:
+    tally = Tally(Catalogue(ignore_case))
+    for dictionary in dictionaries:
+        tally.add_dictionary(dictionary)
+    return tally.dictionary()
 
 
 def too_many_baskets() -> InputError:

@@ -27,8 +27,9 @@ class Ranking:
     text_ranks: Ints
 
     @classmethod
-    def of(cls, dictionary: Dictionary, kept: Flags, last: Flags | None = None) -> "Ranking":
-        """The `last` items are kept too, and rank after all others."""
+    def of(cls, dictionary: Dictionary, kept: Flags | None = None, last: Flags | None = None) -> "Ranking":
+        """Of the `kept` items, or of all that some basket holds. The `last` are kept too, and rank after all others."""
+        kept = dictionary.counts > 0 if kept is None else kept
         last = np.zeros_like(kept) if last is None else last
         # Ties go by name, because the order of a dictionary depends on how its input was split.
         by_name = np.array(sorted(np.flatnonzero(kept | last).tolist(), key=dictionary.names.__getitem__), np.int64)

@@ -1,7 +1,9 @@
 """Exact comparison of ratios of counts, whose products overflow 64 bits."""
 
+from fractions import Fraction
+
 from kavosh.engine.jit import inlined, kernel
-from kavosh.engine.types import Floats, Ints
+from kavosh.engine.types import MAX_BASKETS, Floats, Ints
 
 DIGIT = 26
 LOW = 2**DIGIT - 1
@@ -22,3 +24,17 @@ def excess_over_chance(both: Ints, antecedent: Ints, consequent: Ints, total: in
     """Fill `excess` with both*total - antecedent*consequent, which is zero for independent sides."""
     for rule in range(len(both)):
         excess[rule] = cross_difference(both[rule], total, antecedent[rule], consequent[rule])
+
+
+def in_64_bits(least: Fraction) -> Fraction:
+    """A fraction with small terms that exactly the same confidences reach."""
+    if least > 1:
+        return Fraction(2)
+    nearest = least.limit_denominator(MAX_BASKETS)
+    if nearest >= least:
+        return nearest
+    # Step to the next fraction of the Farey sequence.
+    p, q = nearest.as_integer_ratio()
+    denominator = -pow(p, -1, q) % q
+    denominator += (MAX_BASKETS - denominator) // q * q
+    return Fraction((p * denominator + 1) // q, denominator)

@@ -82,6 +82,11 @@ def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:
     return trimmed(room, _recode(rows, codes, keep_empty, last_seen, room))
 
 
+def cleaned(rows: Rows, items: int, keep_empty: bool = False) -> Rows:
+    """Without repeats within a row, and without rows of no weight."""
+    return recode(rows, np.arange(items, dtype=np.uint32), keep_empty)
+
+
 @kernel
 def _recode(rows: Rows, codes: Ids, keep_empty: bool, last_seen: Ids, out: Rows) -> int:
     kept = end = 0
@@ -245,3 +250,17 @@ def equal(these: np.ndarray, those: np.ndarray) -> bool:
 def copy(source: np.ndarray, target: np.ndarray) -> None:
     for position in range(len(source)):
         target[position] = source[position]
+
+
+@inlined
+def shell_sort(values: Ids) -> None:
+    """numba's own sort allocates, and most of these arrays are tiny."""
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 4 | 1
+        for next_place in range(gap, len(values)):
+            value, place = values[next_place], next_place
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value

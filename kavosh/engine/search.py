@@ -7,6 +7,7 @@ starts on sparse rows and changes to bitmaps as soon as they are cheaper.
 from enum import IntEnum
 
 from kavosh.engine import dense, sparse
+from kavosh.engine.closure import merge_for_closure
 from kavosh.engine.dense import bitmap_at
 from kavosh.engine.goal import Goal, Kind, reaches
 from kavosh.engine.jit import inlined, kernel
@@ -148,7 +149,7 @@ def project(goal: Goal, source: Projection, holders: Ids, child: Record, entries
     rows, first, columns = work.projection.rows, child.rows_end, len(entries)
     last = sparse.project(source.rows, holders, entries, work.scratch, rows, first)
     if goal.kind == Kind.CLOSED and last - first > sparse.FEW_ROWS:
-        last = sparse.merge_for_closure(rows, first, last, sparse.searched_columns(entries), work.scratch.table)
+        last = merge_for_closure(rows, first, last, sparse.searched_columns(entries), work.scratch.table)
     words, repeat = dense.lay_out(rows, first, last, work.bitmaps.next_bit)
     if dense.bitmaps_pay(rows, first, last, columns, words, child.count, goal.min_count):
         dense.transpose(rows, first, last, columns, words, repeat, work.bitmaps)

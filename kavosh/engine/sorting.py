@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kavosh.engine.families import Masks
 from kavosh.engine.jit import kernel
-from kavosh.engine.sparse import shell_sort
+from kavosh.engine.rows import shell_sort
 from kavosh.engine.types import Ints
 from kavosh.parallel import in_threads
 

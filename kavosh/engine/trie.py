@@ -10,8 +10,7 @@ import numpy as np
 
 from kavosh.engine.jit import inlined, kernel
 from kavosh.engine.ratios import cross_difference
-from kavosh.engine.rows import scrambled, slot_of
-from kavosh.engine.sparse import shell_sort
+from kavosh.engine.rows import scrambled, shell_sort, slot_of
 from kavosh.engine.state import Found
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Records, record
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from kavosh.conversion.catalogue import Catalogue
-from kavosh.conversion.dictionary import Tally
+from kavosh.conversion.dictionary import Tally, added_up
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
@@ -20,10 +20,7 @@ class CountItems(BlockJob):
         return ((0, block) for block in blocks.dictionary_blocks(tally.dictionary()))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
-        tally = Tally(Catalogue(self.spec.recipe.ignore_case))
-        for block in incoming:
-            tally.add_dictionary(blocks.dictionary_in(block))
-        return blocks.dictionary_blocks(tally.dictionary())
+        return blocks.dictionary_blocks(added_up(map(blocks.dictionary_in, incoming), self.spec.recipe.ignore_case))
 
 
 if __name__ == "__main__":

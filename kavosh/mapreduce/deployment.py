@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 
-from kavosh.conversion.catalogue import Catalogue
-from kavosh.conversion.dictionary import Tally
+from kavosh.conversion.dictionary import added_up
 from kavosh.errors import InputError
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
@@ -119,10 +118,7 @@ def mine_published(
     runner: Runner, held: RedisBaskets, recipe: Recipe, skipped: dict[str, int]
 ) -> tuple[Plan, dict[str, int]]:
     """Run the rule layer. Returns its plan, and its counters."""
-    tally = Tally(Catalogue(recipe.ignore_case))
-    for dictionary in held.dictionaries():
-        tally.add_dictionary(dictionary)
-    dictionary, spec = replace(tally.dictionary(), skipped=skipped), runner.spec
+    dictionary, spec = replace(added_up(held.dictionaries(), recipe.ignore_case), skipped=skipped), runner.spec
     ships = {"dictionary": runner.folder / "held", "listing": runner.folder / "listing"}
     ships["dictionary"].write_bytes(b"".join(block.to_line("0.0") for block in blocks.dictionary_blocks(dictionary)))
     ships["listing"].write_text(json.dumps([asdict(batch) for batch in held.listed]))

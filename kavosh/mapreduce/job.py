@@ -19,8 +19,7 @@ from mrjob.protocol import BytesProtocol
 from mrjob.step import MRStep
 
 from kavosh import progress
-from kavosh.conversion.catalogue import Catalogue
-from kavosh.conversion.dictionary import Tally
+from kavosh.conversion.dictionary import added_up
 from kavosh.errors import KavoshError
 from kavosh.mapreduce import blocks, hdfs
 from kavosh.mapreduce.blocks import Block
@@ -174,15 +173,6 @@ def with_profile(spec: Spec, path: Path) -> Spec:
 
 
 def plan_from(spec: Spec, dictionary_path: Path) -> Plan:
-    tally = Tally(Catalogue(spec.recipe.ignore_case))
-    for reason, rows in spec.skipped.items():
-        tally.skip(reason, rows)
-    for block in read_blocks(dictionary_path):
-        tally.add_dictionary(blocks.dictionary_in(block))
-    return Plan(
-        spec.command,
-        spec.options,
-        spec.recipe,
-        tally.dictionary().within(spec.options.population),
-        spec.nodes,
-    )
+    dictionary = added_up(map(blocks.dictionary_in, read_blocks(dictionary_path)), spec.recipe.ignore_case)
+    dictionary = replace(dictionary, skipped=dictionary.skipped | spec.skipped).within(spec.options.population)
+    return Plan(spec.command, spec.options, spec.recipe, dictionary, spec.nodes)

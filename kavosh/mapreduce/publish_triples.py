@@ -6,12 +6,10 @@ Every item keeps its bit, so that what is published can be mined at any threshol
 from collections.abc import Iterator
 from functools import cached_property
 
-import numpy as np
-
 from kavosh.conversion import keys
 from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
-from kavosh.engine import rows as engine
+from kavosh.engine.rows import cleaned
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
@@ -32,7 +30,7 @@ class PublishTriples(BlockJob):
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking.of(self.plan.dictionary, self.plan.dictionary.counts > 0)
+        return Ranking.of(self.plan.dictionary)
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         layer, items = MapperLayer(self, self.ranking), len(self.ranking.names)
@@ -40,9 +38,7 @@ class PublishTriples(BlockJob):
             # Equal rows end in the same item, so they meet in the same reducer.
             owners = rows.items[rows.offsets[1:] - 1] % self.spec.nodes
             for reducer in range(self.spec.nodes):
-                share = engine.recode(
-                    rows._replace(weights=rows.weights * (owners == reducer)), np.arange(items, dtype=np.uint32)
-                )
+                share = cleaned(rows._replace(weights=rows.weights * (owners == reducer)), items)
                 yield from ((reducer, block) for block in blocks.rows_blocks(share))
         yield 0, layer.receipt()
 
@@ -55,10 +51,8 @@ class PublishTriples(BlockJob):
             else:
                 yield block
         shelf = Shelf(Redis(self.server("reducer_store")), self.spec.run)
-        names, hashes = (
-            typed_names(self.ranking.names, self.plan.dictionary.item_type),
-            reducer_store.name_hashes(self.ranking.names),
-        )
+        names = typed_names(self.ranking.names, self.plan.dictionary.item_type)
+        hashes = reducer_store.name_hashes(self.ranking.names)
         for merged in keys.regrouped(parts.drain(), budget // 8):
             for rows in map(blocks.rows_in, blocks.rows_blocks(merged)):
                 facts = {"baskets": int(rows.weights.sum()), "content": reducer_store.content_hash(rows, hashes)}

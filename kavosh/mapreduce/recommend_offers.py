@@ -31,10 +31,8 @@ class RecommendOffers(GroupLog):
 
     @cached_property
     def scorer(self) -> Scorer:
-        rules, asked = (
-            load_result(Path(self.options.rules), "the rules"),
-            json.loads(Path(self.options.offering).read_text()),
-        )
+        rules = load_result(Path(self.options.rules), "the rules")
+        asked = json.loads(Path(self.options.offering).read_text())
         assert isinstance(rules, Rules)
         return Scorer(
             rules.offer_index(Offering.parse(asked["by"], asked["exclude"])), self.spec.row_recipe, asked["n"]

@@ -21,10 +21,10 @@ from kavosh.errors import InputError, OptionError
 from kavosh.mapreduce import hdfs
 from kavosh.options import Options
 from kavosh.reading.columnar import Batches, ParquetFile
-from kavosh.reading.dialect import sniff
 from kavosh.reading.inputs import COLUMNAR, EXPORTED, format_of, locations_in, open_file
 from kavosh.reading.reader import Input, settle
 from kavosh.reading.recipe import Recipe
+from kavosh.reading.sniffing import sniff
 from kavosh.reading.source import Source
 from kavosh.reading.stored import StoredFile
 from kavosh.reading.text import COMPRESSIONS, TextFile, read_head

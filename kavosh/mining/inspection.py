@@ -12,7 +12,7 @@ from kavosh.conversion.dictionary import Dictionary, Tally
 from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
 from kavosh.engine.families import sizes_of
-from kavosh.engine.rows import recode
+from kavosh.engine.rows import cleaned
 from kavosh.engine.types import Ints
 from kavosh.errors import TooLargeError
 from kavosh.mining import embedded
@@ -23,24 +23,7 @@ from kavosh.reading.recipe import Recipe
 
 TOP_ITEMS = 10
 NEARLY_ALL = 0.95
-PERCENTS = (
-    "90",
-    "70",
-    "50",
-    "20",
-    "10",
-    "5",
-    "2",
-    "1",
-    "0.5",
-    "0.2",
-    "0.1",
-    "0.05",
-    "0.02",
-    "0.01",
-    "0.005",
-    "0.001",
-)
+PERCENTS = "90 70 50 20 10 5 2 1 0.5 0.2 0.1 0.05 0.02 0.01 0.005 0.001".split()  # noqa: SIM905
 MOST_COUNTED = 5_000_000
 # Itemsets are counted on a sample of about this many items, if it leaves each this many baskets.
 SAMPLED_ITEMS, LEAST_SAMPLED_COUNT = 4_000_000, 20
@@ -49,7 +32,7 @@ SAMPLED_ITEMS, LEAST_SAMPLED_COUNT = 4_000_000, 20
 def describe(dictionary: Dictionary, parts: Parts, recipe: Recipe, options: Options) -> Iterator[str]:
     if not dictionary.counts.any():
         return
-    ranking, total = Ranking.of(dictionary, dictionary.counts > 0), dictionary.baskets
+    ranking, total = Ranking.of(dictionary), dictionary.baskets
     yield from ("", "Top items")
     for name, count in zip(ranking.names[:TOP_ITEMS], ranking.counts.tolist(), strict=False):
         yield f"  {count:>12,}  {count / total:7.2%}  {name}"
@@ -123,10 +106,7 @@ def estimate_itemsets(plan: Plan, parts: Parts, share: float) -> int:
     tally, sample = Tally(Catalogue()), Parts(plan.options.memory_budget // 4)
     tally.catalogue.codes(plan.dictionary.names)
     for rows in parts:
-        rows = recode(
-            rows._replace(weights=generator.binomial(rows.weights, share)),
-            np.arange(len(plan.dictionary.names), dtype=np.uint32),
-        )
+        rows = cleaned(rows._replace(weights=generator.binomial(rows.weights, share)), len(plan.dictionary.names))
         tally.add_rows(rows)
         sample.append(rows)
     dictionary = replace(tally.dictionary(), baskets=round(plan.baskets * share))

@@ -14,8 +14,9 @@ from kavosh.engine import dealing
 from kavosh.engine import rows as engine
 from kavosh.engine.families import Lengths
 from kavosh.engine.goal import CONSEQUENT, Goal, Kind, Perfect
+from kavosh.engine.ratios import in_64_bits
 from kavosh.engine.rows import Rows
-from kavosh.engine.types import MAX_BASKETS, UNLIMITED, Flags, Floats, Ids, Ints, Records
+from kavosh.engine.types import UNLIMITED, Flags, Floats, Ids, Ints, Records
 from kavosh.mining.roles import Roles
 from kavosh.options import Options
 from kavosh.reading.recipe import Recipe
@@ -220,17 +221,3 @@ class Plan:
 
     def on_nodes(self, nodes: int) -> "Plan":
         return replace(self, wanted_nodes=nodes)
-
-
-def in_64_bits(least: Fraction) -> Fraction:
-    """A fraction with small terms that exactly the same confidences reach."""
-    if least > 1:
-        return Fraction(2)
-    nearest = least.limit_denominator(MAX_BASKETS)
-    if nearest >= least:
-        return nearest
-    # Step to the next fraction of the Farey sequence.
-    p, q = nearest.as_integer_ratio()
-    denominator = -pow(p, -1, q) % q
-    denominator += (MAX_BASKETS - denominator) // q * q
-    return Fraction((p * denominator + 1) // q, denominator)

@@ -7,7 +7,7 @@ from typing import Any
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest
-from kavosh.options import ITEMSETS, MINING, RULES, spelled
+from kavosh.options import ITEMSETS, MINING, RULES, flag_of, spelled
 from kavosh.phrases import counted, listed, sized
 from kavosh.reading.recipe import Recipe
 
@@ -73,12 +73,11 @@ def describe_job(counters: dict[str, int]) -> list[str]:
 def as_arguments(given: dict[str, Any]) -> list[str]:
     arguments = []
     for name, value in given.items():
-        flag = name.replace("_", "-")
         if isinstance(value, bool):
-            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+            arguments.append(flag_of(name if value else f"no_{name}"))
         else:
             for each in value if isinstance(value, tuple | list) else [value]:
-                arguments += [f"--{flag}", str(each)]
+                arguments += [flag_of(name), str(each)]
     return arguments
 
 
@@ -95,7 +94,7 @@ def hint(plan: Plan) -> str:
         )
     levers = ["the support"] * (plan.min_count > 1)
     levers += [
-        f"--{name.replace('_', '-')} {spelled(value)}"
+        f"{flag_of(name)} {spelled(value)}"
         for name in ("min_confidence", "min_lift")
         if (value := getattr(options, name))
     ]

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kavosh.baskets import Baskets
-from kavosh.conversion import keys
 from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
 from kavosh.engine import rows as engine
-from kavosh.engine.rows import Rows
+from kavosh.engine.rows import Rows, cleaned
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints
 from kavosh.errors import InputError
 from kavosh.mining.roles import Roles
@@ -58,7 +57,7 @@ def backtest(
     baskets: Baskets, options: Options, n: int, holdout: float, seed: int, mine: Callable[[Baskets], Rules]
 ) -> Evaluation:
     dictionary, generator = baskets.dictionary, np.random.default_rng(seed)
-    ranking = Ranking.of(dictionary, dictionary.counts > 0)
+    ranking = Ranking.of(dictionary)
     rows = in_fixed_order(baskets, ranking)
     share = min(holdout, MOST_HELD_OUT / len(baskets))
     held_out = generator.binomial(rows.weights, share)
@@ -87,18 +86,17 @@ def backtest(
 
 def in_fixed_order(baskets: Baskets, ranking: Ranking) -> Rows:
     """The distinct baskets, in an order that owes nothing to the input's order or to threads."""
-    ranks, items = ranking.ranks_by_place(len(baskets.dictionary.names)), len(ranking.names)
-    parts = [engine.collapse(keys.rule_keys(part, ranks, items)) for part in baskets.parts]
+    parts = list(baskets.collapsed(ranking))
     rows = engine.collapse(engine.concatenate(parts, *engine.shape_of(parts)))
     if not rows.size:
         return rows
-    marks = np.random.default_rng(0).integers(2**64, size=items, dtype=np.uint64)
+    marks = np.random.default_rng(0).integers(2**64, size=len(ranking.names), dtype=np.uint64)
     return engine.taken(rows, np.argsort(np.add.reduceat(marks[rows.items], rows.offsets[:-1])))
 
 
 def for_training(baskets: Baskets, ranking: Ranking, rows: Rows, empty: int) -> Baskets:
     parts = Parts(baskets.options.memory_budget // 4)
-    parts.append(engine.recode(rows, np.arange(len(ranking.names), dtype=np.uint32)))
+    parts.append(cleaned(rows, len(ranking.names)))
     counts, total = engine.item_counts(rows, len(ranking.names)), int(rows.weights.sum()) + int(empty)
     dictionary = replace(baskets.dictionary, names=ranking.names, counts=counts, baskets=total, unseen=0)
     return replace(baskets, name=f"a random part of {baskets.name}", dictionary=dictionary, parts=parts)

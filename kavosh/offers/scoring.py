@@ -19,7 +19,7 @@ from kavosh.parallel import in_threads
 from kavosh.phrases import counted
 from kavosh.reading import cells
 from kavosh.reading.lines import Lines
-from kavosh.reading.log_rows import Log, group_with_keys, read_entries
+from kavosh.reading.log_rows import group_with_keys, in_groups
 from kavosh.reading.reader import Input, read_piece
 from kavosh.reading.recipe import Recipe, find_columns
 from kavosh.reading.source import Piece
@@ -65,13 +65,9 @@ class Scorer:
         return self.score(rows, ids_of(piece, self.recipe, rows.size) if self.recipe.basket else None)
 
     def score_all(self, pieces: Iterable[Piece], threads: int, budget: int) -> Iterator[Scored]:
-        if self.recipe.layout != "log":
-            yield from in_threads(self.score_piece, pieces, threads)
-            return
-        log = Log(budget // 3)
-        for block in in_threads(lambda piece: read_entries(piece, self.recipe, self.tally), pieces, threads):
-            log.add(block)
-        yield from in_threads(lambda span: self.score_entries(log.entries(span)), log.spans(), threads)
+        if self.recipe.layout == "log":
+            return in_groups(self.score_entries, pieces, self.recipe, self.tally, threads, budget // 3)
+        return in_threads(self.score_piece, pieces, threads)
 
 
 def ids_of(piece: Piece, recipe: Recipe, baskets: int) -> pa.Array:

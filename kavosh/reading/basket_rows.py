@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kavosh import arrays
 from kavosh.conversion.catalogue import Catalogue, Spellings
-from kavosh.engine.rows import Rows, recode
+from kavosh.engine.rows import Rows, cleaned, recode
 from kavosh.engine.tokens import tokenize
 from kavosh.engine.types import NO_ID, Ids
 from kavosh.reading import cells
@@ -139,4 +139,4 @@ def weighed(rows: Rows, piece: Piece, recipe: Recipe, used: np.ndarray) -> Rows:
 
 
 def without_repeats(rows: Rows, catalogue: Catalogue) -> Rows:
-    return recode(rows, np.arange(len(catalogue.names), dtype=np.uint32), keep_empty=True)
+    return cleaned(rows, len(catalogue.names), keep_empty=True)

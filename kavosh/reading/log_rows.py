@@ -1,12 +1,12 @@
 """The log layout: a row for each item of each basket, in any order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from kavosh import arrays
+from kavosh import arrays, progress
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally
 from kavosh.conversion.spool import Spool
@@ -16,6 +16,7 @@ from kavosh.engine.rows import Rows
 from kavosh.engine.tags import BLANK, MOST_DIGITS, tags_of
 from kavosh.engine.types import NO_ID, Ids, Ints, Texts, Words
 from kavosh.errors import InputError
+from kavosh.parallel import Made, in_threads
 from kavosh.reading import cells
 from kavosh.reading.basket_rows import without_repeats
 from kavosh.reading.recipe import Recipe
@@ -83,6 +84,19 @@ class Log:
 
     def __iter__(self) -> Iterator[Ids]:
         return map(self.entries, self.spans())
+
+
+def in_groups(
+    work: Callable[[Ids], Made], pieces: Iterable[Piece], recipe: Recipe, tally: Tally, threads: int, budget: int
+) -> Iterator[Made]:
+    """Read a whole log, and then call `work` on the entries of some whole baskets at a time."""
+    log = Log(budget)
+    for block in in_threads(lambda piece: read_entries(piece, recipe, tally), pieces, threads):
+        log.add(block)
+    stage = progress.begin("Grouping", len(spans := log.spans()))
+    for made in in_threads(lambda span: work(log.entries(span)), spans, threads):
+        stage.done += 1
+        yield made
 
 
 def group_entries(words: Ids, recipe: Recipe, catalogue: Catalogue) -> Rows:

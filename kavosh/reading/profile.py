@@ -39,10 +39,8 @@ class Histogram:
 
     def __add__(self, other: Self) -> "Histogram":
         misfits = [each for each in (self.misfit, other.misfit) if each is not None]
-        values, counts = (
-            np.concatenate([self.values, other.values]),
-            np.concatenate([self.counts, other.counts]),
-        )
+        values = np.concatenate([self.values, other.values])
+        counts = np.concatenate([self.counts, other.counts])
         return histogram(values, counts, min(misfits, default=None))
 
     @property
@@ -96,10 +94,8 @@ def profile_piece(piece: Piece, recipe: Recipe) -> list[Profile]:
 def profile_column(column: pa.Array) -> Profile:
     values, places = numbers.encode(column)
     filled = ~numbers.are_gaps(values)
-    values, counts = (
-        values.filter(arrays.to_arrow(filled)),
-        np.bincount(places, minlength=len(filled))[filled],
-    )
+    values = values.filter(arrays.to_arrow(filled))
+    counts = np.bincount(places, minlength=len(filled))[filled]
     by_mark = {}
     for mark in numbers.DECIMAL_MARKS:
         parsed = numbers.parse(values, mark)

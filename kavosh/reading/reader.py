@@ -8,14 +8,15 @@ from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Dictionary, Tally
 from kavosh.conversion.spool import Parts
 from kavosh.engine.rows import Rows
+from kavosh.engine.types import Ids
 from kavosh.errors import InputError, OptionError
-from kavosh.options import READING, Options
+from kavosh.options import READING, Options, flag_of
 from kavosh.parallel import in_threads
 from kavosh.phrases import counted, listed
 from kavosh.reading.basket_rows import read_baskets
 from kavosh.reading.inputs import expand
 from kavosh.reading.layout import choose_recipe, columns_named
-from kavosh.reading.log_rows import Log, group_entries, read_entries
+from kavosh.reading.log_rows import group_entries, in_groups
 from kavosh.reading.onehot_rows import read_onehot
 from kavosh.reading.recipe import Recipe, fold
 from kavosh.reading.source import Piece, Source
@@ -84,7 +85,7 @@ def recipe_of_stored(stored: list[Stored], sources: int, options: Options) -> Re
     if len(stored) < sources:
         raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
     if given := options.given(READING).keys() - {"population", "disjoint"}:
-        raise OptionError(f"{first.name} is converted already, so --{min(given).replace('_', '-')} cannot apply.")
+        raise OptionError(f"{first.name} is converted already, so {flag_of(min(given))} cannot apply.")
     for other in stored[1:]:
         if other.recipe != first.recipe:
             raise InputError(
@@ -142,19 +143,12 @@ def read_rows(pieces: Iterable[Piece], recipe: Recipe, tally: Tally, threads: in
         tally.add_rows(rows)
         return rows
 
-    if recipe.layout != "log":
-        yield from in_threads(lambda piece: tallied(read_piece(piece, recipe, tally.catalogue)), pieces, threads)
-        return
-    log = Log(budget)
-    for block in in_threads(lambda piece: read_entries(piece, recipe, tally), pieces, threads):
-        log.add(block)
-    spans = log.spans()
-    stage = progress.begin("Grouping", len(spans))
-    for rows in in_threads(
-        lambda span: tallied(group_entries(log.entries(span), recipe, tally.catalogue)), spans, threads
-    ):
-        stage.done += 1
-        yield rows
+    def grouped(entries: Ids) -> Rows:
+        return tallied(group_entries(entries, recipe, tally.catalogue))
+
+    if recipe.layout == "log":
+        return in_groups(grouped, pieces, recipe, tally, threads, budget)
+    return in_threads(lambda piece: tallied(read_piece(piece, recipe, tally.catalogue)), pieces, threads)
 
 
 def read_input(input: Input, options: Options) -> tuple[Dictionary, Parts]:

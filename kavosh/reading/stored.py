@@ -12,7 +12,7 @@ import pyarrow as pa
 from kavosh import arrays, files
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.engine.rows import Rows
-from kavosh.errors import InputError
+from kavosh.errors import InputError, check_version
 from kavosh.reading.columnar import ParquetFile, reading
 from kavosh.reading.recipe import Recipe
 from kavosh.reading.source import Sample, Source
@@ -47,8 +47,7 @@ class StoredFile(Stored, ParquetFile):
         self.metadata = read_metadata(path, name)
         if self.metadata["format"] != "baskets":
             raise InputError(f"{name} holds {self.metadata['format']}, not baskets. Open it with kavosh.load.")
-        if self.metadata["version"] > VERSION:
-            raise InputError(f"{name} has format version {self.metadata['version']}. Upgrade Kavosh to read it.")
+        check_version(name, self.metadata["version"], VERSION)
         self.recipe = Recipe.from_json(self.metadata["recipe"])
 
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from kavosh.errors import InputError
 from kavosh.options import Options
-from kavosh.reading.dialect import Dialect, sniff
+from kavosh.reading.dialect import Dialect
 from kavosh.reading.lines import count_lines, cut_into_lines, wrong_encoding
 from kavosh.reading.recipe import Recipe
+from kavosh.reading.sniffing import sniff
 from kavosh.reading.source import Piece, Sample, Source
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd"}

@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 
 from kavosh import arrays, measures
 from kavosh.engine.families import Masks
-from kavosh.errors import InputError
+from kavosh.errors import InputError, check_version
+from kavosh.reading.stored import METADATA_KEY
 from kavosh.results import tables, text_formats
 from kavosh.results.result import RESULT_TYPES, Result
-from kavosh.results.writers import METADATA_KEY, VERSION
+from kavosh.results.writers import VERSION
 
 TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines}
 
@@ -40,8 +41,7 @@ def read_parquet(path: Path, name: str) -> tuple[pa.Table, dict[str, Any]]:
     if not parts:
         raise InputError(f"The folder {name} holds no Parquet parts. Check that its job succeeded.")
     parameters = json.loads((pq.read_metadata(parts[-1]).metadata or {})[METADATA_KEY])
-    if (version := parameters.pop("version")) > VERSION:
-        raise InputError(f"{name} has format version {version}. Upgrade Kavosh to read it.")
+    check_version(name, parameters.pop("version"), VERSION)
     if parameters["format"] not in RESULT_TYPES:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)

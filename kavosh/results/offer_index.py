@@ -11,7 +11,7 @@ from kavosh.conversion.catalogue import identity
 from kavosh.engine import matching
 from kavosh.engine.rows import Rows, recode
 from kavosh.engine.types import NO_ID, Ids
-from kavosh.errors import InputError, OptionError
+from kavosh.errors import InputError
 from kavosh.options import OFFER_RANKINGS
 from kavosh.reading.cells import name_of
 from kavosh.results import ordering, tables
@@ -25,18 +25,12 @@ class Offering(NamedTuple):
 
     @classmethod
     def parse(cls, by: Any = None, exclude: Any = None) -> "Offering":
-        try:
-            ranking = values.one_of(*OFFER_RANKINGS)(by or OFFER_RANKINGS[0])
-        except ValueError as error:
-            raise OptionError(f"--by {error}.") from None
+        ranking = values.parsed("--by", values.one_of(*OFFER_RANKINGS), by or OFFER_RANKINGS[0])
         return cls(ranking, values.several(() if exclude is None else exclude))
 
 
 def offers_wanted(n: Any) -> int:
-    try:
-        return values.whole(1, 10_000)(n)
-    except ValueError as error:
-        raise OptionError(f"-n {error}.") from None
+    return values.parsed("-n", values.whole(1, 10_000), n)
 
 
 def rows_of(column: pa.Array) -> Rows:

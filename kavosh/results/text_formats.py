@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kavosh import arrays
+from kavosh.arrays import bytes_of, joined
 from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
@@ -41,11 +42,6 @@ def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> pa.Array:
     column = table[tables.list_columns(table)[0]]
     names = column.chunk(0).values.dictionary.to_pylist() if column.num_chunks else []
     return arrays.texts([spell(name) for name in names])
-
-
-def joined(*parts: str | pa.Array) -> pa.Array:
-    columns = [arrays.text(part) if isinstance(part, str) else part for part in parts]
-    return pc.binary_join_element_wise(*columns, arrays.text(""))
 
 
 def list_text(column: pa.Array, names: pa.Array) -> pa.Array:
@@ -83,11 +79,6 @@ def as_json_text(column: pa.Array) -> pa.Array:
     if pc.any(pc.match_substring_regex(texts, r'[\x00-\x1f"\\]')).as_py():
         return arrays.texts([in_json(text) for text in texts.to_pylist()])
     return joined('"', texts, '"')
-
-
-def bytes_of(lines: pa.Array) -> pa.Buffer:
-    _, offsets, text = lines.buffers()
-    return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
 
 
 class Csv:

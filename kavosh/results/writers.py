@@ -11,10 +11,10 @@ import pyarrow as pa
 from kavosh import files, progress
 from kavosh.errors import OptionError, OutputError, missing_extra
 from kavosh.parallel import in_threads
+from kavosh.reading.stored import METADATA_KEY
 from kavosh.results import tables
 
 VERSION = 1
-METADATA_KEY = b"kavosh"
 SHEET_ROWS, CELL_CHARACTERS = 2**20 - 1, 2**15 - 1
 
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kavosh import arrays
-from kavosh.engine.rows import Rows, concatenate, recode, shape_of, sort_within
-from kavosh.results.text_formats import bytes_of, joined
+from kavosh.arrays import bytes_of, joined
+from kavosh.engine.rows import Rows, cleaned, concatenate, shape_of, sort_within
 from kavosh.servers import Server
 from kavosh.stores.postgres import connect, copy_out, talking_to
 
@@ -56,7 +56,7 @@ def from_triples(triples: pa.Table, ranks: int, target: int | None) -> Rows:
     parts = [parsed(keys, baskets - with_target)]
     if target is not None:
         parts.append(parsed(pc.ascii_ltrim_whitespace(joined(keys, f" {target}")), with_target))
-    return sort_within(recode(concatenate(parts, *shape_of(parts)), np.arange(ranks, dtype=np.uint32)), ranks)
+    return sort_within(cleaned(concatenate(parts, *shape_of(parts)), ranks), ranks)
 
 
 def parsed(keys: pa.Array, weights: np.ndarray) -> Rows:

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from kavosh import arrays, machine
 from kavosh.conversion.catalogue import identity
-from kavosh.errors import InputError
+from kavosh.errors import InputError, check_version
 from kavosh.reading.cells import name_of
 from kavosh.results import tables
 from kavosh.results.loading import with_ids
@@ -95,8 +95,7 @@ class PublishedRules(Rules):
         if not found:
             raise InputError(f"{self.store.server} holds no rules. Publish them with: kavosh rules INPUT -o URL")
         parameters, schema = json.loads(found.pop("header")), pa.ipc.read_schema(pa.py_buffer(found.pop("schema")))
-        if (version := parameters.pop("version")) > VERSION:
-            raise InputError(f"{self.store.server} has format version {version}. Upgrade Kavosh to read it.")
+        check_version(self.store.server, parameters.pop("version"), VERSION)
         batches = [pa.ipc.read_record_batch(pa.py_buffer(value), schema) for value in found.values()]
         return Rules(with_ids(pa.Table.from_batches(batches, schema).combine_chunks()), parameters, threads=1)
 

@@ -16,7 +16,7 @@ from kavosh import arrays
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.engine.rows import GOLDEN_RATIO, Rows
 from kavosh.engine.types import Words
-from kavosh.errors import InputError, OptionError
+from kavosh.errors import InputError, OptionError, check_version
 from kavosh.reading.columnar import Batches
 from kavosh.reading.recipe import Recipe
 from kavosh.reading.stored import Stored, empty_baskets, table_of
@@ -100,8 +100,7 @@ class RedisBaskets(Stored, Batches):
         if not index:
             return None
         header = json.loads(index.pop(b"header"))
-        if header["version"] > VERSION:
-            raise InputError(f"{store.server} has format version {header['version']}. Upgrade Kavosh to read it.")
+        check_version(store.server, header["version"], VERSION)
         listed = [Batch(**json.loads(listing)) for _, listing in sorted(index.items())]
         return cls(store, Recipe.from_json(header["recipe"]), listed)
 

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kavosh import arrays, files, machine, progress
-from kavosh.engine.rows import Rows, recode
+from kavosh.arrays import bytes_of, joined
+from kavosh.engine.rows import Rows, cleaned
 from kavosh.engine.types import Floats, Ids
 from kavosh.errors import OptionError
 from kavosh.parallel import in_threads
 from kavosh.reading.inputs import format_of
 from kavosh.reading.text import COMPRESSIONS
-from kavosh.results.text_formats import bytes_of, joined
 from kavosh.synthetic.products import product_names
 
 ITEMS_PER_BLOCK = 2**20
@@ -73,7 +73,7 @@ class Quest:
             items = np.concatenate([items, patterns.items[places[kept]]])
         in_order = np.sort(owners << 32 | items).astype(np.uint32)
         rows = Rows(arrays.offsets_of(np.bincount(owners)), in_order, np.ones(baskets, np.int64))
-        return recode(rows, np.arange(self.items, dtype=np.uint32))
+        return cleaned(rows, self.items)
 
 
 def write_baskets(quest: Quest, path: Path, with_names: bool | None = None) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from kavosh import arrays, files, machine, progress
+from kavosh.arrays import bytes_of, joined
 from kavosh.conversion.spool import Spool
 from kavosh.engine.types import Ints
 from kavosh.errors import OptionError
 from kavosh.parallel import in_threads
 from kavosh.reading.inputs import format_of
 from kavosh.reading.text import COMPRESSIONS
-from kavosh.results.text_formats import bytes_of, joined
 from kavosh.synthetic.quest import Quest
 
 SUBSCRIBERS_PER_BLOCK = 2**18

@@ -14,18 +14,13 @@ from apriori_mr.passes import Multipass, Passes
 from kavosh.conversion.keys import regrouped
 from kavosh.engine.intrinsics import popcount
 from kavosh.engine.jit import kernel
-from kavosh.engine.rows import Rows
+from kavosh.engine.rows import Rows, in_runs, run_of
 from kavosh.engine.types import Ids, Ints, Words
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 
 # A part is kept in slabs of about this many bits, so that each fits a block.
 BITS_PER_SLAB = 2**25
-
-
-def run_of(rows: Rows, first: int, last: int) -> Rows:
-    offsets = rows.offsets[first : last + 1]
-    return Rows(offsets - offsets[0], rows.items[offsets[0] : offsets[-1]], rows.weights[first:last])
 
 
 def bisected(rows: Rows, times: int) -> list[Rows]:
@@ -111,9 +106,8 @@ class CountByVectors(CandidateJob):
         step = max(64, BITS_PER_SLAB // items)
         for part, its_blocks in parts.items():
             for rows in regrouped(map(blocks.rows_in, its_blocks), BITS_PER_SLAB):
-                for first in range(0, rows.size, step):
-                    slab = BitVectors.of(run_of(rows, first, min(first + step, rows.size)), items)
-                    yield Block("vectors", {"part": part}, tuple(slab))
+                for run in in_runs(rows, step):
+                    yield Block("vectors", {"part": part}, tuple(BitVectors.of(run, items)))
 
 
 def bira(passes: Passes) -> None:

@@ -21,6 +21,8 @@ EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 )
 def test_the_examples_run_in_order(page, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for folder in ("cluster", "tpcds"):  # Some examples run in a checkout.
+        (tmp_path / folder).symlink_to(ROOT / folder)
     for language, code in EXAMPLE.findall(page.read_text()):
         command = ["sh", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
         run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)

@@ -106,3 +106,17 @@ def test_the_launchers_run_the_jobs_with_no_driver(generated, tmp_path):
         ):
             subprocess.run([sys.executable, JOBS / script, *given, *arguments], check=True, capture_output=True)
     assert in_order(kavosh.load(tmp_path / "result")) == in_order(kavosh.mine_itemsets(generated, min_count=200))
+
+
+def test_a_share_that_fits_only_once_its_equal_rows_are_merged(tmp_path):
+    """Each file is one mapper's, and holds the same 4,096 different baskets."""
+    baskets = [[f"i{bit}" for bit in range(13) if number >> bit & 1] for number in range(4096, 8192)]
+    for part in range(12):
+        (tmp_path / f"{part}.dat").write_text("".join(" ".join(basket) + "\n" for basket in baskets))
+    asked = {"min_support": 0.2, "runner": "inline", "layout": "baskets"}
+    found = kavosh.mine_itemsets(tmp_path, memory="1MB", **asked)
+    assert in_order(found) == in_order(kavosh.mine_itemsets(tmp_path, **asked))
+    assert found.parameters["counters"]["collapsed rows"] == 12 * 4096
+    different = [[*basket, f"j{copy}"] for basket in baskets for copy in range(4)]
+    with pytest.raises(kavosh.TooLargeError, match="share of the baskets cannot be searched within 1 MB"):
+        kavosh.mine_itemsets(different, memory="1MB", **asked)

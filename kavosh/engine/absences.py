@@ -11,15 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kavosh.engine.goal import Goal, is_confident, reaches
-from kavosh.engine.jit import inlined, kernel
+from kavosh.engine.jit import inlined, kernel, view
 from kavosh.engine.ratios import cross_difference
-from kavosh.engine.rows import Rows, copy, items_of
+from kavosh.engine.rows import Rows, copy, items_of, room_for
 from kavosh.engine.search import STEPS_PER_CALL
 from kavosh.engine.sparse import fetch_ahead
 from kavosh.engine.state import Found, Projection, new_found
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Record, Records, record
 
 FAMILIES_PER_BATCH = 2**14
+NEAR_ROWS, NEAR_ITEMS = 2**20, 2**24
 
 # A mask and its absences so far. `rows` of `Walk.rows` meet it, and `next` is the item to try lacking.
 LEVEL = record(count=np.int64, mask_count=np.int64, rows=np.int64, next=np.int64, lacked=np.uint32)
@@ -29,6 +30,7 @@ REGISTERS = record(
     cached=np.int64,  # How much of `Walk.path` is valid.
     tallied=np.int64,  # One past the start of the mask that the first level was tallied for. Its rules share that.
     most_holding=np.int64,  # The most baskets that one absence takes from that mask.
+    is_near=np.bool_,  # Whether `Walk.rows` are numbers in `Walk.near`, and not in the root.
     steps=np.int64,
     families=np.int64,
     items=np.int64,
@@ -53,6 +55,7 @@ class Walk(NamedTuple):
     registers: Records
     levels: Records
     rows: Ids
+    near: Rows  # A copy of the rows with the first item of the path, if they fit. Many masks read them.
     path: Ids
     ends: Ints
     consequent: Ids  # The current family's, as a list of one.
@@ -69,6 +72,7 @@ def with_absences(goal: Callable[[], Goal], absences: Absences, root: Projection
         np.zeros(1, REGISTERS),
         np.zeros(levels, LEVEL),
         np.empty(int(np.diff(root.starts).max()), np.uint32),
+        room_for(NEAR_ROWS, NEAR_ITEMS),
         np.empty(longest, np.uint32),
         np.empty(longest, np.int64),
         np.empty(1, np.uint32),
@@ -110,7 +114,7 @@ def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk
             if depth == 0:
                 may_grow = open_mask(goal, absences, root, masks, walk)
             else:
-                may_grow = open_level(goal, absences, root.rows, family, walk, depth)
+                may_grow = open_level(goal, absences, rows_walked(root, walk), family, walk, depth)
             if may_grow:
                 find_most_misses(absences, walk, depth)
                 registers.depth += 1
@@ -126,7 +130,7 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
     mask = masks.items[family.start :][absences.prefix : family.required]
     if registers.tallied != family.start + 1:
         registers.tallied, level.rows = family.start + 1, find_rows(root, mask, walk)
-        registers.steps += tally(root.rows, walk.rows[: level.rows], mask[:0], walk.holding[0])
+        registers.steps += tally(rows_walked(root, walk), walk.rows[: level.rows], mask[:0], walk.holding[0])
         registers.most_holding = 0
         for item, holding in enumerate(walk.holding[0]):
             if absences.may_lack[item] and holding < family.mask_count:
@@ -136,11 +140,14 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
         return True
     if not may_become_confident(goal, family, level, absences.most * registers.most_holding):
         return False
-    rows, needed = root.holders[root.starts[family.consequent] : root.starts[family.consequent + 1]], mask
-    if level.rows < len(rows):
-        walk.consequent[0] = family.consequent
-        rows, needed = walk.rows[: level.rows], walk.consequent
-    registers.steps += tally(root.rows, rows, needed, walk.holding_both[0])
+    # For "lacks T", count the few rows with T and subtract them.
+    subject = walk.consequent[0] = absences.subjects[family.consequent]
+    rows, chosen, needed = root.rows, root.holders[root.starts[subject] : root.starts[subject + 1]], mask
+    if level.rows < len(chosen) * (1 + 2 * registers.is_near):
+        rows, chosen, needed = rows_walked(root, walk), walk.rows[: level.rows], walk.consequent
+    registers.steps += tally(rows, chosen, needed, walk.holding_both[0])
+    for item in range(len(absences.may_lack) * (subject != family.consequent)):
+        walk.holding_both[0, item] = walk.holding[0, item] - walk.holding_both[0, item]
     return True
 
 
@@ -241,13 +248,35 @@ def find_rows(root: Projection, mask: Ids, walk: Walk) -> int:
     for place in range(shared, len(mask)):
         item = walk.path[place] = mask[place]
         if place == 0:
-            copy(root.holders[root.starts[item] : root.starts[item + 1]], walk.rows)
-            walk.ends[0] = root.starts[item + 1] - root.starts[item]
+            holders = root.holders[root.starts[item] : root.starts[item + 1]]
+            registers.is_near, walk.ends[0] = gather(root.rows, holders, walk.near), len(holders)
+            for row, holder in enumerate(holders):
+                walk.rows[row] = row if registers.is_near else holder
         else:
-            walk.ends[place] = to_front(root.rows, walk.rows[: walk.ends[place - 1]], item, True)
+            walk.ends[place] = to_front(rows_walked(root, walk), walk.rows[: walk.ends[place - 1]], item, True)
         registers.steps += walk.ends[max(place - 1, 0)]
     registers.cached = len(mask)
     return walk.ends[len(mask) - 1]
+
+
+@view
+def rows_walked(root: Projection, walk: Walk) -> Rows:
+    return walk.near if walk.registers[0].is_near else root.rows
+
+
+@inlined
+def gather(rows: Rows, holders: Ids, out: Rows) -> bool:
+    """Returns whether they fit."""
+    if len(holders) > len(out.weights):
+        return False
+    for place, row in enumerate(holders):
+        fetch_ahead(rows, holders, place)
+        start, items = out.offsets[place], items_of(rows, row)
+        if start + len(items) > len(out.items):
+            return False
+        copy(items, out.items[start:])
+        out.offsets[place + 1], out.weights[place] = start + len(items), rows.weights[row]
+    return True
 
 
 @inlined

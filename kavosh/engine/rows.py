@@ -4,7 +4,7 @@ A row is the paper's Rule-Key, kept as the positions of its set bits. Its weight
 that have this key.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,15 @@ def concatenate(parts: Iterable[Rows], rows: int, items: int) -> Rows:
         np.add(part.offsets, start, out=joined.offsets[first : last + 1])
         first = last
     return joined
+
+
+def run_of(rows: Rows, first: int, last: int) -> Rows:
+    offsets = rows.offsets[first : last + 1]
+    return Rows(offsets - offsets[0], rows.items[offsets[0] : offsets[-1]], rows.weights[first:last])
+
+
+def in_runs(rows: Rows, size: int) -> Iterator[Rows]:
+    return (run_of(rows, first, min(first + size, rows.size)) for first in range(0, rows.size, size))
 
 
 def taken(rows: Rows, wanted: Ints) -> Rows:

@@ -11,8 +11,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from kavosh.conversion import keys
-from kavosh.conversion.spool import Parts
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
@@ -21,6 +19,7 @@ from kavosh.mapreduce.spec import Spec
 from kavosh.mining.guard import Guard
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest, RuleNode
+from kavosh.mining.share import Share
 
 # Hadoop allows a job only 120 counters, and uses half of them itself.
 NODES_WITH_COUNTERS = 48
@@ -44,21 +43,17 @@ class MinePatterns(BlockJob):
         yield 0, layer.receipt()
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
-        parts = Parts(self.plan.options.memory_budget // 4)
+        share = Share(self.plan.options.memory_budget)
         for block in incoming:
             if block.kind == "rows":
-                parts.append(blocks.rows_in(block))
+                share.add(blocks.rows_in(block))
             else:
                 yield block
-        yield from self.mine_node(reducer, parts)
+        yield from self.mine_node(reducer, share)
 
-    def mine_node(self, node: int, parts: Parts) -> Iterator[Block]:
+    def mine_node(self, node: int, share: Share) -> Iterator[Block]:
         plan = self.plan
-        guard = Guard(plan, builds_rows=False)
-        guard.check_share(parts)
-        harvest = RuleNode(
-            plan, node, keys.merged(parts.drain(), *parts.shape), guard, plan.options.thread_count
-        ).mine()
+        harvest = RuleNode(plan, node, share.rows(), Guard(plan, builds_rows=False), plan.options.thread_count).mine()
         sums = (
             block
             for kind, batches in (("families", harvest.batches), ("itemsets", harvest.itemsets))
@@ -73,8 +68,8 @@ class MinePatterns(BlockJob):
             yield from sums
         if node < NODES_WITH_COUNTERS:
             self.count(f"search steps on node {node}", harvest.steps)
-        facts = {"node": node, "steps": harvest.steps, "bytes": parts.nbytes, "itemset_floor": harvest.itemset_floor}
-        yield Block("node", facts)
+        facts = {"node": node, "steps": harvest.steps, "itemset_floor": harvest.itemset_floor}
+        yield Block("node", facts | {"bytes": share.parts.nbytes})
 
 
 def harvest_from(plan: Plan, incoming: Iterable[Block]) -> Harvest:

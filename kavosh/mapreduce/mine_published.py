@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from kavosh.conversion.spool import Parts
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.mapping import MapperLayer
 from kavosh.mapreduce.mine_patterns import MinePatterns
 from kavosh.mapreduce.splits import split_start
+from kavosh.mining.share import Share
 from kavosh.reading.reader import read_rows
 from kavosh.reading.stored import recipe_for_reading
 from kavosh.stores.reducer_store import Batch, RedisBaskets
@@ -28,13 +28,13 @@ class MinePublished(MinePatterns):
         listed = [Batch(**each) for each in json.loads(Path(self.options.listing).read_text())]
         source = RedisBaskets(Redis(self.server("reducer_store")), plan.recipe, listed)
         layer, recipe = MapperLayer(self, plan.ranking), recipe_for_reading(plan.recipe)
-        parts = Parts(plan.options.memory_budget // 4)
+        share = Share(plan.options.memory_budget)
         for baskets in read_rows(source.pieces(recipe, threads), recipe, layer.tally, threads, budget=0):
             layer.rows += baskets.size
-            parts.append(plan.route(plan.convert(baskets, layer.ranks()), reducer))
+            share.add(plan.route(plan.convert(baskets, layer.ranks()), reducer))
         if reducer == 0:
             yield layer.receipt()
-        yield from self.mine_node(reducer, parts)
+        yield from self.mine_node(reducer, share)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ from kavosh import progress
 from kavosh.conversion import keys
 from kavosh.conversion.spool import Parts
 from kavosh.engine.rows import Rows
-from kavosh.mining.guard import SEARCH_OVERHEAD, Guard, can_search
+from kavosh.mining.guard import Guard
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest, RuleNode
+from kavosh.mining.share import SEARCH_OVERHEAD, Share, can_search
 from kavosh.parallel import in_threads, interruptibly
 
 MOST_SHARES = 64
@@ -40,9 +41,7 @@ def mine_shares(plan: Plan, converted: Iterable[Rows]) -> tuple[Plan, Harvest]:
 
 
 def share_of(plan: Plan, node: int, converted: Iterable[Rows]) -> Rows:
-    threads, budget = plan.options.thread_count, plan.options.memory_budget
-    share = Parts(budget // 8)
-    for rows in in_threads(lambda part: plan.route(part, node), converted, threads):
-        share.append(rows)
-        Guard(plan).check_share(share)
-    return interruptibly(lambda: keys.merged(share.drain(), *share.shape))
+    share = Share(plan.options.memory_budget)
+    for rows in in_threads(lambda part: plan.route(part, node), converted, plan.options.thread_count):
+        share.add(rows)
+    return share.rows()

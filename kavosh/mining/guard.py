@@ -4,10 +4,8 @@ import threading
 
 import numpy as np
 
-from kavosh.conversion.spool import Parts
 from kavosh.engine.families import NOTHING, Lengths, pick, sizes_of
 from kavosh.engine.state import Found
-from kavosh.engine.types import NO_ID
 from kavosh.errors import TooLargeError
 from kavosh.mining.plan import Plan
 from kavosh.phrases import counted, listed, sized
@@ -15,13 +13,6 @@ from kavosh.results.tables import id_type
 
 # What is left of the budget holds the rows being searched, and the copy that sorting a result takes.
 RESULT_SHARE = 0.4
-# A node's rows, their index and their projections together take about this many times the rows alone.
-SEARCH_OVERHEAD = 2.5
-
-
-def can_search(rows: Parts, budget: int) -> bool:
-    """The search numbers its rows in 32 bits."""
-    return SEARCH_OVERHEAD * rows.nbytes <= budget and rows.shape[0] < NO_ID
 
 
 class Guard:
@@ -50,14 +41,6 @@ class Guard:
     def check_rows(self) -> None:
         if self.rows > (most := self.plan.options.max_results):
             raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{self._culprit()}")
-
-    def check_share(self, share: Parts) -> None:
-        """For the rows that one rule node is to search."""
-        if not can_search(share, self._budget):
-            raise TooLargeError(
-                f"One rule node's share of the baskets cannot be searched within {sized(self._budget)}. "
-                "Raise --memory or the support, or run a job with more --nodes."
-            )
 
     def hold(self, nbytes: float) -> None:
         with self._lock:

@@ -17,6 +17,7 @@ from kavosh.mining.collectors import Best, Collector, Ingredients
 from kavosh.mining.descent import Descent
 from kavosh.mining.guard import Guard
 from kavosh.mining.plan import Plan
+from kavosh.parallel import in_threads
 
 FIRST_SLACK = 1.25
 # Data is dense if this many items are each in most baskets.
@@ -49,6 +50,8 @@ class Feed:
     collector: Collector
     root: Projection
     absences: Absences | None
+    threads: int
+    _turn: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def goal(self) -> Goal:
@@ -64,11 +67,20 @@ class Feed:
         if self.absences is None:
             self.collector.add(found)
             return
-        for extended in with_absences(lambda: self.collector.goal, self.absences, self.root, found):
-            if stopped.is_set():
-                break
-            if len(extended.families):
-                self.collector.add(extended)
+        absences, families = self.absences, found.families
+
+        def extend(first: int) -> None:
+            masks = Found(families[first : first + step], found.items)
+            for extended in with_absences(lambda: self.collector.goal, absences, self.root, masks):
+                if stopped.is_set():
+                    break
+                if len(extended.families):
+                    self.collector.add(extended)
+
+        # One item's masks may be most of the work, so all threads take part in each batch.
+        step = len(families) // (4 * self.threads) + 1
+        with self._turn:
+            list(in_threads(extend, range(0, len(families), step), self.threads))
 
 
 class RuleNode:
@@ -159,7 +171,7 @@ class RuleNode:
             subjects = np.concatenate([np.arange(items, dtype=np.uint32), plan.lacked_targets])
             may_lack = plan.may_condition & ~plan.by_rank(plan.roles.included)
             absences = Absences(plan.options.absent, may_lack, subjects, len(prefix))
-        feed = Feed(collector, self.root, absences)
+        feed = Feed(collector, self.root, absences, self.threads)
         self.steps += node.search(
             self.root, Start(counts, searchable, prefix), self.portions, feed, self.threads, self.stage
         )

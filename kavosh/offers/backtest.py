@@ -20,6 +20,7 @@ from kavosh.results.result import Rules
 
 # Enough for a hit rate to within a tenth of a percent.
 MOST_HELD_OUT = 1_000_000
+ROWS_PER_PART = 2**18
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,18 @@ def backtest(
 ) -> Evaluation:
     dictionary, generator = baskets.dictionary, np.random.default_rng(seed)
     ranking = Ranking.of(dictionary)
-    rows = in_fixed_order(baskets, ranking)
-    share = min(holdout, MOST_HELD_OUT / len(baskets))
-    held_out = generator.binomial(rows.weights, share)
-    empty = len(baskets) - int(rows.weights.sum())
-    training = for_training(
-        baskets, ranking, rows._replace(weights=rows.weights - held_out), generator.binomial(empty, 1 - share)
-    )
+    rows = distinct_baskets(baskets, ranking)
+    order, share = fixed_order(rows, len(ranking.names)), min(holdout, MOST_HELD_OUT / len(baskets))
+    copies = generator.binomial(rows.weights[order], share)
+    order, copies = order[copies > 0], copies[copies > 0]
+    empty = generator.binomial(len(baskets) - int(rows.weights.sum()), 1 - share)
+    held_out = engine.taken(rows, order)
+    rows.weights[order] -= copies
+    training = for_training(baskets, ranking, rows, empty)
+    del rows  # Mining needs the room.
 
     may_follow = Roles.of(dictionary, baskets.recipe, options, for_rules=True).may_follow[ranking.places]
-    carts, hidden = hide_one(rows, held_out, may_follow, generator)
+    carts, hidden = hide_one(held_out, copies, may_follow, generator)
     if not carts.size:
         raise InputError(
             "No held-out basket has an item to hide and another to go by. Use more data, or raise --holdout."
@@ -84,19 +87,24 @@ def backtest(
     return Evaluation(n, carts.size, rates[0], rates[1], rates[2], rates[3], rules)
 
 
-def in_fixed_order(baskets: Baskets, ranking: Ranking) -> Rows:
-    """The distinct baskets, in an order that owes nothing to the input's order or to threads."""
-    parts = list(baskets.collapsed(ranking))
-    rows = engine.collapse(engine.concatenate(parts, *engine.shape_of(parts)))
-    if not rows.size:
-        return rows
-    marks = np.random.default_rng(0).integers(2**64, size=len(ranking.names), dtype=np.uint64)
-    return engine.taken(rows, np.argsort(np.add.reduceat(marks[rows.items], rows.offsets[:-1])))
+def distinct_baskets(baskets: Baskets, ranking: Ranking) -> Rows:
+    parts = Parts(baskets.options.memory_budget // 8)
+    for rows in baskets.collapsed(ranking):
+        parts.append(rows)
+    return engine.collapse(engine.concatenate(parts.drain(), *parts.shape))
+
+
+def fixed_order(rows: Rows, items: int) -> Ints:
+    """An order of the rows that owes nothing to the input's order or to threads."""
+    marks = np.random.default_rng(0).integers(2**64, size=items, dtype=np.uint64)
+    sums = [np.add.reduceat(marks[run.items], run.offsets[:-1]) for run in engine.in_runs(rows, ROWS_PER_PART)]
+    return np.argsort(np.concatenate([marks[:0], *sums]))
 
 
 def for_training(baskets: Baskets, ranking: Ranking, rows: Rows, empty: int) -> Baskets:
-    parts = Parts(baskets.options.memory_budget // 4)
-    parts.append(cleaned(rows, len(ranking.names)))
+    parts = Parts(baskets.options.memory_budget // 8)
+    for run in engine.in_runs(rows, ROWS_PER_PART):
+        parts.append(cleaned(run, len(ranking.names)))
     counts, total = engine.item_counts(rows, len(ranking.names)), int(rows.weights.sum()) + int(empty)
     dictionary = replace(baskets.dictionary, names=ranking.names, counts=counts, baskets=total, unseen=0)
     return replace(baskets, name=f"a random part of {baskets.name}", dictionary=dictionary, parts=parts)

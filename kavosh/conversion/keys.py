@@ -14,7 +14,7 @@ from kavosh.engine.types import NO_ID, Flags, Ids, Ints
 
 # Rows are collapsed again after they are joined only if this share of their baskets has merged already.
 WORTH_COLLAPSING = 0.2
-ALWAYS_COLLAPSED, NEVER_COLLAPSED = 2**16, 2**23
+ALWAYS_COLLAPSED, NEVER_COLLAPSED = 2**16, 2**20
 
 
 @dataclass(frozen=True)

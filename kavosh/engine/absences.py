@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kavosh.engine.goal import Goal, is_confident, reaches
-from kavosh.engine.jit import inlined, kernel, view
+from kavosh.engine.jit import inlined, kernel, spliced
 from kavosh.engine.ratios import cross_difference
 from kavosh.engine.rows import Rows, copy, items_of, room_for
 from kavosh.engine.search import STEPS_PER_CALL
@@ -259,7 +259,7 @@ def find_rows(root: Projection, mask: Ids, walk: Walk) -> int:
     return walk.ends[len(mask) - 1]
 
 
-@view
+@spliced
 def rows_walked(root: Projection, walk: Walk) -> Rows:
     return walk.near if walk.registers[0].is_near else root.rows
 

@@ -7,7 +7,7 @@ that weigh 4, whichever makes the bitmaps narrower.
 import numpy as np
 
 from kavosh.engine.intrinsics import LANES, count_in_vectors, popcount
-from kavosh.engine.jit import inlined, view
+from kavosh.engine.jit import inlined, spliced
 from kavosh.engine.rows import Rows, items_of
 from kavosh.engine.state import BITMAP_WORDS, Bitmaps
 from kavosh.engine.types import Words
@@ -102,7 +102,7 @@ def transpose(rows: Rows, first: int, last: int, columns: int, words: int, repea
             weight, power = (weight - 1, 0) if repeat else (weight >> 1, power + 1)
 
 
-@view
+@spliced
 def bitmap_at(bitmaps: Bitmaps, start: int, words: int) -> Words:
     return bitmaps.bits[start : start + words]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kavosh.engine.jit import inlined, kernel, view
+from kavosh.engine.jit import inlined, kernel, spliced
 from kavosh.engine.rows import copy, scrambled, slot_of
 from kavosh.engine.tags import BLANK, IS_TEXT, MOST_DIGITS, ZERO, key_of
 from kavosh.engine.types import NO_ID, Bytes, Ids, Ints, Texts, Words
@@ -82,7 +82,7 @@ def pair_at(entries: Entries, place: int) -> np.uint64:
     return np.uint64(entries.words[np.uint64(place + 1)]) << np.uint64(32) | np.uint64(entries.words[np.uint64(place)])
 
 
-@view
+@spliced
 def text_at(entries: Entries, start: int) -> Ids:
     first = start + entries.head + 1
     return entries.words[first : first + entries.words[first - 1]]

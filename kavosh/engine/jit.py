@@ -42,8 +42,12 @@ def inlined(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **SETTINGS)(function)
 
 
-def view(function: Function) -> Function:
-    """Like `inlined`, for a function that returns a slice, which numba allows only with reference counts."""
+def spliced(function: Function) -> Function:
+    """Like `inlined`, but by numba, and never compiled alone.
+
+    A function that returns a slice needs this, having no reference counts. One that calls most of the search would
+    otherwise have all of that optimised once more.
+    """
     return numba.njit(inline="always", **SETTINGS)(function)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kavosh.engine.jit import inlined, kernel, view
+from kavosh.engine.jit import inlined, kernel, spliced
 from kavosh.engine.types import NO_ID, UNLIMITED, Flags, Ids, Ints
 
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -219,7 +219,7 @@ def add_row(rows: Rows, row: int, length: int, weight: int, table: Ids) -> int:
     return row + 1
 
 
-@view
+@spliced
 def items_of(rows: Rows, row: int) -> Ids:
     return rows.items[rows.offsets[row] : rows.offsets[row + 1]]
 

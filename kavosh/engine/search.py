@@ -10,7 +10,7 @@ from kavosh.engine import dense, sparse
 from kavosh.engine.closure import merge_for_closure
 from kavosh.engine.dense import bitmap_at
 from kavosh.engine.goal import Goal, Kind, reaches
-from kavosh.engine.jit import inlined, kernel
+from kavosh.engine.jit import inlined, kernel, spliced
 from kavosh.engine.state import Bitmaps, Projection, Stack, Workspace
 from kavosh.engine.types import Ids, Record, Records
 from kavosh.engine.verdict import judge
@@ -52,7 +52,7 @@ def advance(goal: Goal, root: Projection, tasks: Records, work: Workspace, batch
         parent.cursor += 1
 
 
-@inlined
+@spliced
 def step_down(goal: Goal, source: Projection, task: Record, work: Workspace) -> bool:
     """Add the item at the top frame's cursor to its mask. Returns False, to be tried again, if out of room."""
     stack, registers = work.stack, work.stack.registers[0]
@@ -143,7 +143,7 @@ def inherit(stack: Stack, parent: Record, place: int, count: int, child: Record)
     child.size += 1
 
 
-@inlined
+@spliced
 def project(goal: Goal, source: Projection, holders: Ids, child: Record, entries: Records, work: Workspace) -> None:
     """Give the child rows of its own, as bitmaps if they pay."""
     rows, first, columns = work.projection.rows, child.rows_end, len(entries)

@@ -6,7 +6,7 @@ This is the paper's own operation, AND the keys with a mask and add up the equal
 import numpy as np
 
 from kavosh.engine.intrinsics import popcount, prefetch
-from kavosh.engine.jit import inlined
+from kavosh.engine.jit import inlined, spliced
 from kavosh.engine.rows import Rows, add_row, deliver, items_of, scrambled, shell_sort, slot_of
 from kavosh.engine.state import Projection, Scratch
 from kavosh.engine.types import NO_ID, Ids, Records
@@ -63,7 +63,7 @@ def keep_frequent(scratch: Scratch, distinct: int, min_count: int, kept: Records
     return size
 
 
-@inlined
+@spliced
 def project(rows: Rows, holders: Ids, entries: Records, scratch: Scratch, out: Rows, first: int) -> int:
     """Copy the holders to `out` from row `first`, keeping only the entries, and merging equal rows.
 

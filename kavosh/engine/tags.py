@@ -5,7 +5,7 @@ Any other key has `IS_TEXT` and a hash, so two with the same tag must still be c
 
 import numpy as np
 
-from kavosh.engine.jit import kernel, view
+from kavosh.engine.jit import kernel, spliced
 from kavosh.engine.rows import scrambled
 from kavosh.engine.types import Bytes, Texts, Words
 
@@ -48,7 +48,7 @@ def _scramble(tags: Words) -> None:
         tags[row] = scrambled(tags[row])
 
 
-@view
+@spliced
 def key_of(keys: Texts, row: int) -> Bytes:
     """Trimmed of spaces."""
     start, end = np.int64(keys.offsets[row]), np.int64(keys.offsets[row + 1])

@@ -32,14 +32,14 @@ class Grouping(NamedTuple):
 
 def group(entries: Entries) -> tuple[Rows, Ints]:
     """A row for each key, and where in `entries` each key first stands. Rows may be empty or repeat items."""
-    most = len(entries.words) // entries.head + 1
+    size, runs = _count_runs(entries)
     work = Grouping(
-        table=np.zeros(most + most // 4 + 1, SLOT),
-        first_entries=np.empty(most, np.int64),
-        weights=np.empty(most, np.int64),
-        lengths=np.empty(most, np.int64),
-        baskets=np.empty(most, np.uint32),
-        items=np.empty(most, np.uint32),
+        table=np.zeros(runs + runs // 4 + 1, SLOT),
+        first_entries=np.empty(runs + 1, np.int64),
+        weights=np.empty(runs + 1, np.int64),
+        lengths=np.empty(runs + 1, np.int64),
+        baskets=np.empty(size, np.uint32),
+        items=np.empty(size, np.uint32),
     )
     baskets, kept, conflict = _number_keys(entries, work)
     if conflict != NO_CONFLICT:
@@ -48,6 +48,20 @@ def group(entries: Entries) -> tuple[Rows, Ints]:
     rows = Rows(np.cumsum(work.lengths[: baskets + 1]), np.empty(kept, np.uint32), work.weights[1 : baskets + 1])
     _gather(work.baskets[:kept], work.items, rows.offsets.copy(), rows.items)
     return rows, work.first_entries[1 : baskets + 1]
+
+
+@kernel
+def _count_runs(entries: Entries) -> tuple[int, int]:
+    """The entries, and the most baskets they can make: most logs keep a basket's rows together."""
+    start = before = size = 0
+    runs = 1
+    while start < len(entries.words):
+        tag = pair_at(entries, start + TAG)
+        goes_on = tag == pair_at(entries, before + TAG) and (tag < IS_TEXT or spell_alike(entries, start, before))
+        runs += not goes_on
+        before, start = start, entry_after(entries, start)
+        size += 1
+    return size, runs
 
 
 @kernel
@@ -96,12 +110,16 @@ def find_basket(entries: Entries, start: int, work: Grouping) -> np.uint64:
     place = home_of(tag, work.table)
     while work.table[np.uint64(place)].basket:
         slot = work.table[np.uint64(place)]
-        if slot.tag == tag and (
-            tag < IS_TEXT or equal(text_at(entries, start), text_at(entries, work.first_entries[slot.basket]))
-        ):
+        if slot.tag == tag and (tag < IS_TEXT or spell_alike(entries, start, work.first_entries[slot.basket])):
             break
         place = place + 1 if place + 1 < len(work.table) else 0
     return np.uint64(place)
+
+
+@inlined
+def spell_alike(entries: Entries, start: int, other: int) -> bool:
+    """The tag of a text is only a hash."""
+    return equal(text_at(entries, start), text_at(entries, other))
 
 
 @kernel

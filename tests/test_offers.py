@@ -110,10 +110,8 @@ def test_hostile_names_and_ids_stay_text(tmp_path):
     assert (row["basket"], row["item"], row["because"]) == ('\'@x "y"', "'=1+1", "{tea}")
     for extension in ("csv", "jsonl", "parquet", "xlsx"):
         assert "1 offer, for 1 of 2 baskets" in run_cli(*offering, "-o", tmp_path / f"offers.{extension}").stderr
-        if extension != "xlsx":
-            assert [(row["basket"], row["item"]) for row in kavosh.load(tmp_path / f"offers.{extension}")] == [
-                ('@x "y"', "=1+1")
-            ]
+        (offer,) = kavosh.load(tmp_path / f"offers.{extension}")
+        assert (offer["basket"], offer["rank"], offer["item"]) == ('@x "y"', 1, "=1+1")
     sheet = (
         python_calamine.load_workbook(tmp_path / "offers.xlsx")
         .get_sheet_by_index(0, load_merged_cells=False)

@@ -8,10 +8,12 @@ from fractions import Fraction
 
 import numpy as np
 import oracle
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import python_calamine
+import xlsxwriter
 from helpers import baskets_of, in_order, random_baskets, rules_in
 from scipy import stats
 
@@ -49,19 +51,47 @@ def test_columns():
     ]
 
 
-@pytest.mark.parametrize("extension", [".parquet", ".CSV", ".jsonl"])
+@pytest.mark.parametrize("extension", [".parquet", ".CSV", ".jsonl", ".xlsx"])
 def test_any_name_and_number_reads_back(hostile, tmp_path, extension):
     hostile.write(tmp_path / f"rules{extension}")
     loaded = kavosh.load(tmp_path / f"rules{extension}")
     assert isinstance(loaded, kavosh.Rules)
-    assert in_order(loaded) == in_order(hostile)
+    pd.testing.assert_frame_equal(
+        loaded.to_pandas(),
+        hostile.to_pandas(),
+        rtol=1e-15 * (extension == ".xlsx"),
+        atol=0,  # It keeps 16 digits.
+    )
     assert {item for rule in rules_in(loaded) for item in rule.present | rule.absent} == set(HOSTILE)
 
 
-@pytest.mark.parametrize("extension", [".parquet", ".csv", ".jsonl"])
+@pytest.mark.parametrize("extension", [".parquet", ".csv", ".jsonl", ".xlsx"])
 def test_an_empty_result_reads_back(tmp_path, extension):
     kavosh.mine_rules(baskets_of("a b")).write(tmp_path / f"none{extension}")
     assert len(kavosh.load(tmp_path / f"none{extension}")) == 0
+
+
+def test_a_workbook_loads_as_an_analyst_left_it(tmp_path):
+    path = tmp_path / "rules.xlsx"
+
+    def saved(*rows):
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+        return kavosh.load(path)
+
+    kavosh.mine_rules([[1, 2], [1, 2], [1, 3], [4]], min_count=1).write(path)
+    header, *rows = python_calamine.load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert saved(header, *rows).recommend([1]).items == ["2", "3"]
+    (kept,) = [row for row in rows if row[1] == "3"]
+    assert saved(["my note", *header], [], ["good", 1, *kept[1:]]).recommend([1]).items == ["3"]
+    with pytest.raises(kavosh.InputError, match=r"rules\.xlsx, row 3: count is 'many'"):
+        saved(header, kept, [*kept[:2], "many", *kept[3:]])
+    with pytest.raises(kavosh.InputError, match="lacks the columns consequent_count"):
+        saved(header[:-1], kept[:-1])
+    with pytest.raises(kavosh.InputError, match="lacks the columns antecedent"):
+        saved()
 
 
 def test_names_stay_text_in_a_spreadsheet_a_page_and_a_terminal(hostile, tmp_path):

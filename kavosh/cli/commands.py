@@ -142,7 +142,10 @@ def inspect(inputs: tuple[str, ...], **given: Any) -> None:
 @inputs
 @click.option("-o", "--output", metavar="NAME.kavosh", required=True, type=Path, help="The file to write.")
 def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
-    """Store an input in the Kavosh format, to mine it again without the original."""
+    """Store an input in the Kavosh format.
+
+    Any command can then mine it without the original.
+    """
     options = Options.parse("read", given)
     from kavosh import api
     from kavosh.baskets import check_stored_name
@@ -158,7 +161,10 @@ def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
 @kavosh.command()
 @click.option("-o", "--output", metavar="FILE.tar.gz", type=Path, help="Default: Kavosh's cache.")
 def environment(output: Path | None) -> None:
-    """Build the archive that Hadoop's tasks run from, and print its path."""
+    """Build the archive that Hadoop's tasks run from.
+
+    Prints its path.
+    """
     from kavosh.mapreduce import environment
 
     if output and not output.name.endswith(".tar.gz"):

@@ -39,7 +39,10 @@ def whole(flag: str, default: int, help: str, least: int = 1, most: int = 2**53)
 @click.option("--names/--no-names", default=None, help="Product names, or numbers. Default: names in .csv.")
 @whole("--seed", 0, "The same seed gives the same file.", 0)
 def baskets(output: Path, names: bool | None, **shape: Any) -> None:
-    """Market baskets: planted patterns over skewed noise, after IBM's Quest generator."""
+    """Market baskets, after IBM's Quest generator.
+
+    They are planted patterns over skewed noise.
+    """
     from kavosh.synthetic.quest import Quest, write_baskets
 
     with showing_progress():
@@ -53,7 +56,10 @@ def baskets(output: Path, names: bool | None, **shape: Any) -> None:
 @whole("--services", 3000, "Distinct services.", 50, 1_000_000)
 @whole("--seed", 0, "The same seed gives the same file.", 0)
 def vas(output: Path, **shape: int) -> None:
-    """A mobile operator's unsorted (subscriber, service) log, with planted rules listed beside it."""
+    """A mobile operator's log of subscribers and services.
+
+    It is unsorted, and its planted rules are listed beside it.
+    """
     from kavosh.synthetic.vas import Vas, write_log
 
     with showing_progress():

@@ -22,7 +22,10 @@ how_many = click.option("-n", default="3", metavar="N", show_default=True, help=
 @click.option("--exclude", metavar="ITEM", multiple=True, help="An item never to offer. Repeatable.")
 @click.option("-o", "--output", metavar="FILE", help="Write .parquet, .csv, .jsonl or .xlsx, or an hdfs:// folder.")
 def recommend(inputs: tuple[str, ...], rules: str, n: str, output: str | None, **given: Any) -> None:
-    """Offer each basket the best items that it lacks, each with its rule."""
+    """Offer each basket the best items that it lacks.
+
+    Each offer comes with the rule behind it.
+    """
     options = Options.parse("recommend", {name: given[name] for name in given.keys() - {"by", "exclude"}})
     from kavosh import api
     from kavosh.results import writers
@@ -52,7 +55,10 @@ def recommend(inputs: tuple[str, ...], rules: str, n: str, output: str | None, *
 @click.option("--holdout", default="20%", metavar="SHARE", show_default=True, help="The baskets to keep from mining.")
 @click.option("--seed", type=values.whole(0), default=0, metavar="N", show_default=True, help="Chooses them.")
 def evaluate(inputs: tuple[str, ...], **given: Any) -> None:
-    """Backtest the offers of the rules that these options give, beside offering the most popular items."""
+    """Backtest offers against the most popular items.
+
+    The offers come from the rules that these options give.
+    """
     from kavosh import api
 
     with showing_progress():

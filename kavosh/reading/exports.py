@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
 from pathlib import Path
@@ -36,18 +37,23 @@ def cell_text(value: Any) -> str:
     return cells.text_of(value.date() if is_day else value)
 
 
-def open_workbook(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
+@contextmanager
+def workbook(path: Path, name: str) -> Iterator[Any]:
     try:
         import python_calamine as calamine
     except ImportError:
         raise missing_extra("Reading a workbook", "spreadsheets") from None
     try:
         with path.open("rb") as file:
-            book = calamine.load_workbook(file)
-        sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet), load_merged_cells=False)
-        return Export.of(trimmed(sheet), name, options, like)
+            yield calamine.load_workbook(file)
     except calamine.CalamineError as error:
         raise InputError(f"{name} is not a workbook, or is damaged or locked ({error}). Save it again.") from error
+
+
+def open_workbook(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
+    with workbook(path, name) as book:
+        sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet), load_merged_cells=False)
+    return Export.of(trimmed(sheet), name, options, like)
 
 
 def trimmed(sheet: Any) -> list[list[Any]]:

@@ -12,12 +12,27 @@ import pyarrow.parquet as pq
 from kavosh import arrays, measures
 from kavosh.engine.families import Masks
 from kavosh.errors import InputError, check_version
+from kavosh.phrases import listed
 from kavosh.reading.stored import METADATA_KEY
 from kavosh.results import tables, text_formats
 from kavosh.results.result import RESULT_TYPES, Result
 from kavosh.results.writers import VERSION
 
-TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines}
+RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
+NEEDED = {
+    "itemsets": ("items", "count", "support"),
+    "rules": ("antecedent", "consequent", "support", "confidence", "lift", *RULE_COUNTS),
+    "recommendations": ("basket", "rank", "item", "because"),
+}
+
+
+def read_workbook(path: Path) -> pa.Table:
+    from kavosh.results import workbooks
+
+    return workbooks.read(path)
+
+
+TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines, ".xlsx": read_workbook}
 
 
 def load_result(path: Path, name: str) -> Result:
@@ -32,7 +47,7 @@ def load_result(path: Path, name: str) -> Result:
         return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
     except (OSError, pa.ArrowException, KeyError) as error:
         raise InputError(
-            f"{name} is not a whole result of Kavosh's in Parquet, CSV or JSON Lines ({error}). Mine it again."
+            f"{name} is not a whole result of Kavosh's in Parquet, CSV, JSON Lines or xlsx ({error}). Mine it again."
         ) from error
 
 
@@ -52,7 +67,10 @@ def read_parquet(path: Path, name: str) -> tuple[pa.Table, dict[str, Any]]:
 
 def parameters_of_text(table: pa.Table, name: str) -> dict[str, Any]:
     """Text formats hold only rows, but those tell the number of baskets."""
-    format = {"items": "itemsets", "basket": "recommendations"}.get(table.column_names[0], "rules")
+    columns = table.column_names
+    format = "itemsets" if "items" in columns else "recommendations" if "because" in columns else "rules"
+    if missing := [column for column in NEEDED[format] if column not in columns]:
+        raise InputError(f"{name} lacks the columns {listed(missing)} of Kavosh's {format}. Mine it again.")
     has_support = len(table) and format != "recommendations"
     baskets = round(table["count"][0].as_py() / table["support"][0].as_py()) if has_support else 0
     return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."]}
@@ -61,7 +79,7 @@ def parameters_of_text(table: pa.Table, name: str) -> dict[str, Any]:
 def with_number_types(table: pa.Table) -> pa.Table:
     """Text loses the difference between 1 and 1.0, and JSON spells infinity as null."""
     for place, name in enumerate(table.column_names):
-        if name.endswith("count") or name == "prospects":
+        if tables.is_count(name):
             table = table.set_column(place, name, table[name].cast(pa.int64()))
         elif name in measures.BY_NAME:
             table = table.set_column(place, name, table[name].cast(pa.float64(), safe=False).fill_null(np.inf))

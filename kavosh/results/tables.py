@@ -55,6 +55,10 @@ def rule_batch(sides: dict[str, pa.Array], table: Contingency, extra: Sequence[s
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
+def is_count(column: str) -> bool:
+    return column.endswith("count") or column in ("prospects", "rank")
+
+
 def list_columns(table: pa.Table | pa.RecordBatch) -> list[str]:
     return [field.name for field in table.schema if pa.types.is_list(field.type)]
 

@@ -15,6 +15,7 @@ from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
 TEXT_COLUMNS = ("basket", "item")
+LIST_COLUMNS = ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent")
 NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
 ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
 
@@ -128,7 +129,7 @@ def read_csv(path: Path) -> pa.Table:
     for place, name in enumerate(table.column_names):
         if name in TEXT_COLUMNS:
             table = table.set_column(place, name, pc.replace_substring_regex(table[name], "^'", ""))
-        elif name in ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent"):
+        elif name in LIST_COLUMNS:
             lists = [lists_in(cells.cast(pa.string())) for cells in table[name].chunks]
             table = table.set_column(place, name, pa.chunked_array(lists, pa.list_(pa.string())))
     return table

@@ -9,13 +9,11 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from kavosh import files, progress
-from kavosh.errors import OptionError, OutputError, missing_extra
+from kavosh.errors import OptionError
 from kavosh.parallel import in_threads
 from kavosh.reading.stored import METADATA_KEY
-from kavosh.results import tables
 
 VERSION = 1
-SHEET_ROWS, CELL_CHARACTERS = 2**20 - 1, 2**15 - 1
 
 
 class Writable(NamedTuple):
@@ -34,7 +32,7 @@ def check_destination(path: Path) -> None:
         raise OptionError(f"Cannot tell a format from the name {path.name}. End it in one of {', '.join(WRITERS)}.")
     files.check_writable(path)
     if path.suffix.lower() == ".xlsx":
-        import_xlsxwriter()
+        importlib.import_module("kavosh.results.workbooks")
     if path.suffix.lower() == ".html":
         importlib.import_module("kavosh.results.report")
 
@@ -96,51 +94,12 @@ def write_report(result: Writable, file: IO[bytes]) -> None:
     file.write(report.page(best, len(result.table), result.parameters, result.by).encode())
 
 
-def import_xlsxwriter() -> Any:
-    try:
-        import xlsxwriter
-    except ImportError:
-        raise missing_extra("Writing a workbook", "spreadsheets") from None
-    return xlsxwriter
-
-
-def check_fits_sheet(rows: int) -> None:
-    if rows > SHEET_ROWS:
-        raise OutputError(
-            f"The result has more than the {SHEET_ROWS:,} rows that a sheet holds. Write .parquet or .csv."
-        )
-
-
 def write_workbook(result: Writable, file: IO[bytes]) -> None:
-    from kavosh.results.text_formats import in_cell
+    from kavosh.results import workbooks
 
-    table = result.table
-    check_fits_sheet(len(table))
-    with import_xlsxwriter().Workbook(file, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet(result.parameters["format"])
-        sheet.set_column(0, table.num_columns - 1, 16)
-        for name in tables.list_columns(table):
-            sheet.set_column(place := table.column_names.index(name), place, 40)
-        sheet.write_row(0, 0, table.column_names, book.add_format({"bold": True}))
-        sheet.freeze_panes(1, 0)
-        batches = with_progress(result.in_order(), len(table))
-        rows = (row for batch in batches for row in zip(*tables.decoded(batch).to_pydict().values(), strict=True))
-        number = 0
-        for number, row in enumerate(rows, 1):
-            check_fits_sheet(number)
-            for column, value in enumerate(row):
-                if isinstance(value, list):
-                    if len(cell := ", ".join(map(in_cell, value))) > CELL_CHARACTERS:
-                        raise OutputError(f"Row {number:,} is too long for a cell. Write .parquet or .csv.")
-                    sheet.write_string(number, column, cell)
-                elif isinstance(value, int | float) and value != float("inf"):
-                    sheet.write(number, column, value)
-                else:
-                    sheet.write_string(number, column, str(value))
-        sheet.autofilter(0, 0, number, table.num_columns - 1)
-        about = book.add_worksheet("about")
-        for number, line in enumerate([*result.parameters["summary"], f"Kavosh result format {VERSION}."]):
-            about.write_string(number, 0, line)
+    workbooks.check_fits(len(result.table))
+    batches = with_progress(result.in_order(), len(result.table))
+    workbooks.write(batches, result.table, result.parameters, VERSION, file)
 
 
 WRITERS: dict[str, Callable[[Writable, IO[bytes]], None]] = {

@@ -82,7 +82,9 @@ def readers(baskets: Path) -> Iterator[Case]:
     yield "Read a log, pandas", partial(kavosh.read, log.to_pandas())
     flags = {f"has {column}": generator.binomial(1, 0.1, len(lines)) for column in range(50)}
     yield reading("50 one-hot columns, CSV", "onehot.csv", as_csv(**flags), layout="onehot")
-    columns = {f"amount {column}": generator.lognormal(3, 1, len(lines)).round(2) for column in range(5)}
+    columns: dict[str, Any] = {
+        f"amount {column}": generator.lognormal(3, 1, len(lines)).round(2) for column in range(5)
+    }
     columns |= {f"kind {column}": generator.choice(list("abcdef"), len(lines)) for column in range(5)}
     yield reading("a table of 5 numbers and 5 texts, CSV", "table.csv", as_csv(**columns), layout="table")
 

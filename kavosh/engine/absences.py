@@ -22,13 +22,14 @@ from kavosh.engine.types import NO_ID, Flags, Ids, Ints, Record, Records, record
 FAMILIES_PER_BATCH = 2**14
 NEAR_ROWS, NEAR_ITEMS = 2**20, 2**24
 
-# A mask and its absences so far. `rows` of `Walk.rows` meet it, and `next` is the item to try lacking.
-LEVEL = record(count=np.int64, mask_count=np.int64, rows=np.int64, next=np.int64, lacked=np.uint32)
+# A mask and its absences so far. `next` is the item to try lacking.
+LEVEL = record(count=np.int64, mask_count=np.int64, next=np.int64, lacked=np.uint32)
 REGISTERS = record(
     family=np.int64,
     depth=np.int64,
     cached=np.int64,  # How much of `Walk.path` is valid.
     tallied=np.int64,  # One past the start of the mask that the first level was tallied for. Its rules share that.
+    rows=np.int64,  # How many of `Walk.rows` hold that mask.
     most_holding=np.int64,  # The most baskets that one absence takes from that mask.
     is_near=np.bool_,  # Whether `Walk.rows` are numbers in `Walk.near`, and not in the root.
     steps=np.int64,
@@ -58,7 +59,7 @@ class Walk(NamedTuple):
     near: Rows  # A copy of the rows with the first item of the path, if they fit. Many masks read them.
     path: Ids
     ends: Ints
-    consequent: Ids  # The current family's, as a list of one.
+    single: Ids  # Room for a list of one item.
     holding: Ints  # For each level and item, the baskets with the mask and the item...
     holding_both: Ints  # ...and with the consequent too.
     most_misses: Ints  # The most baskets without the consequent that lacking this item, or a later one, would shed.
@@ -114,7 +115,7 @@ def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk
             if depth == 0:
                 may_grow = open_mask(goal, absences, root, masks, walk)
             else:
-                may_grow = open_level(goal, absences, rows_walked(root, walk), family, walk, depth)
+                may_grow = open_level(goal, absences, root, masks, walk, depth)
             if may_grow:
                 find_most_misses(absences, walk, depth)
                 registers.depth += 1
@@ -129,8 +130,8 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
     family = masks.families[registers.family]
     mask = masks.items[family.start :][absences.prefix : family.required]
     if registers.tallied != family.start + 1:
-        registers.tallied, level.rows = family.start + 1, find_rows(root, mask, walk)
-        registers.steps += tally(rows_walked(root, walk), walk.rows[: level.rows], mask[:0], walk.holding[0])
+        registers.tallied, registers.rows = family.start + 1, find_rows(root, mask, walk)
+        registers.steps += tally(rows_walked(root, walk), walk.rows[: registers.rows], mask[:0], walk.holding[0])
         registers.most_holding = 0
         for item, holding in enumerate(walk.holding[0]):
             if absences.may_lack[item] and holding < family.mask_count:
@@ -141,10 +142,8 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
     if not may_become_confident(goal, family, level, absences.most * registers.most_holding):
         return False
     # For "lacks T", count the few rows with T and subtract them.
-    subject = walk.consequent[0] = absences.subjects[family.consequent]
-    rows, chosen, needed = root.rows, root.holders[root.starts[subject] : root.starts[subject + 1]], mask
-    if level.rows < len(chosen) * (1 + 2 * registers.is_near):
-        rows, chosen, needed = rows_walked(root, walk), walk.rows[: level.rows], walk.consequent
+    subject = absences.subjects[family.consequent]
+    rows, chosen, needed = where_to_find(root, mask, subject, walk)
     registers.steps += tally(rows, chosen, needed, walk.holding_both[0])
     for item in range(len(absences.may_lack) * (subject != family.consequent)):
         walk.holding_both[0, item] = walk.holding[0, item] - walk.holding_both[0, item]
@@ -152,17 +151,38 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
 
 
 @inlined
-def open_level(goal: Goal, absences: Absences, rows: Rows, family: Record, walk: Walk, depth: int) -> bool:
-    """The same for a deeper level."""
-    level = walk.levels[depth]
+def open_level(goal: Goal, absences: Absences, root: Projection, masks: Found, walk: Walk, depth: int) -> bool:
+    """The same for a deeper level, which is its parent less the few rows that hold the item lacked."""
+    family, level = masks.families[walk.registers[0].family], walk.levels[depth]
     if not may_become_confident(goal, family, level, (absences.most - depth) * walk.most_misses[depth - 1, level.next]):
         return False
-    level.rows = to_front(rows, walk.rows[: walk.levels[depth - 1].rows], level.lacked, False)
-    walk.consequent[0] = family.consequent
-    meeting, consequent = walk.rows[: level.rows], walk.consequent[: int(family.consequent != NO_ID)]
-    walk.registers[0].steps += tally(rows, meeting, consequent[:0], walk.holding[depth])
-    walk.registers[0].steps += tally(rows, meeting, consequent, walk.holding_both[depth])
+    holding, holding_both = walk.holding[depth], walk.holding_both[depth]
+    copy(walk.holding[depth - 1], holding)
+    copy(walk.holding_both[depth - 1], holding_both)
+    mask = masks.items[family.start :][absences.prefix : family.required]
+    rows, chosen, needed = where_to_find(root, mask, level.lacked, walk)
+    for place, row in enumerate(chosen):
+        fetch_ahead(rows, chosen, place)
+        is_shed = holds_all(rows, row, needed)
+        for earlier in walk.levels[1:depth]:
+            is_shed = is_shed and not holds(rows, row, earlier.lacked)
+        if is_shed:
+            add_row_to(holding, rows, row, -rows.weights[row])
+            if family.consequent == NO_ID or holds(rows, row, family.consequent):
+                add_row_to(holding_both, rows, row, -rows.weights[row])
+    walk.registers[0].steps += len(holding) + len(chosen) * (1 + len(needed))
     return True
+
+
+@spliced
+def where_to_find(root: Projection, mask: Ids, item: int, walk: Walk) -> tuple[Rows, Ids, Ids]:
+    """The rows with both the mask and the item: the cheaper of their two lists, and what a row there must hold."""
+    registers = walk.registers[0]
+    rows, chosen, needed = root.rows, root.holders[root.starts[item] : root.starts[item + 1]], mask
+    if registers.rows < len(chosen) * (1 + 2 * registers.is_near):
+        walk.single[0] = item
+        rows, chosen, needed = rows_walked(root, walk), walk.rows[: registers.rows], walk.single
+    return rows, chosen, needed
 
 
 @inlined
@@ -253,7 +273,7 @@ def find_rows(root: Projection, mask: Ids, walk: Walk) -> int:
             for row, holder in enumerate(holders):
                 walk.rows[row] = row if registers.is_near else holder
         else:
-            walk.ends[place] = to_front(rows_walked(root, walk), walk.rows[: walk.ends[place - 1]], item, True)
+            walk.ends[place] = to_front(rows_walked(root, walk), walk.rows[: walk.ends[place - 1]], item)
         registers.steps += walk.ends[max(place - 1, 0)]
     registers.cached = len(mask)
     return walk.ends[len(mask) - 1]
@@ -280,11 +300,11 @@ def gather(rows: Rows, holders: Ids, out: Rows) -> bool:
 
 
 @inlined
-def to_front(rows: Rows, chosen: Ids, item: int, holding: bool) -> int:
+def to_front(rows: Rows, chosen: Ids, item: int) -> int:
     front = 0
     for place in range(len(chosen)):
         fetch_ahead(rows, chosen, place)
-        if holds(rows, chosen[place], item) == holding:
+        if holds(rows, chosen[place], item):
             chosen[front], chosen[place] = chosen[place], chosen[front]
             front += 1
     return front
@@ -299,17 +319,27 @@ def holds(rows: Rows, row: int, item: int) -> bool:
 
 
 @inlined
+def holds_all(rows: Rows, row: int, needed: Ids) -> bool:
+    held = 0
+    while held < len(needed) and holds(rows, row, needed[held]):
+        held += 1
+    return held == len(needed)
+
+
+@inlined
 def tally(rows: Rows, chosen: Ids, needed: Ids, holding: Ints) -> int:
     """Count each item in those of the chosen rows that hold all the needed items. Returns the steps taken."""
     holding[:] = 0
     steps = len(holding)
     for place, row in enumerate(chosen):
         fetch_ahead(rows, chosen, place)
-        held = 0
-        while held < len(needed) and holds(rows, row, needed[held]):
-            held += 1
-        if held == len(needed):
-            for item in items_of(rows, row):
-                holding[item] += rows.weights[row]
+        if holds_all(rows, row, needed):
+            add_row_to(holding, rows, row, rows.weights[row])
         steps += len(items_of(rows, row))
     return steps
+
+
+@inlined
+def add_row_to(holding: Ints, rows: Rows, row: int, weight: int) -> None:
+    for item in items_of(rows, row):
+        holding[item] += weight

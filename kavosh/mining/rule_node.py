@@ -12,7 +12,7 @@ from kavosh.engine.absences import Absences, with_absences
 from kavosh.engine.goal import Goal, Kind, Perfect
 from kavosh.engine.rows import Rows, item_counts
 from kavosh.engine.state import Found, Projection, Start
-from kavosh.engine.types import UNLIMITED, Flags
+from kavosh.engine.types import UNLIMITED, Flags, Records
 from kavosh.mining.collectors import Best, Collector, Ingredients
 from kavosh.mining.descent import Descent
 from kavosh.mining.guard import Guard
@@ -69,18 +69,20 @@ class Feed:
             return
         absences, families = self.absences, found.families
 
-        def extend(first: int) -> None:
-            masks = Found(families[first : first + step], found.items)
+        def extend(run: Records) -> None:
+            masks = Found(run, found.items)
             for extended in with_absences(lambda: self.collector.goal, absences, self.root, masks):
                 if stopped.is_set():
                     break
                 if len(extended.families):
                     self.collector.add(extended)
 
-        # One item's masks may be most of the work, so all threads take part in each batch.
-        step = len(families) // (4 * self.threads) + 1
+        # One item's masks may be most of the work, so all threads take part in each batch. The rules of one mask
+        # stay together, since they share a count of its rows.
+        firsts = np.flatnonzero(np.diff(families["start"])) + 1
+        step = len(firsts) // (4 * self.threads) + 1
         with self._turn:
-            list(in_threads(extend, range(0, len(families), step), self.threads))
+            list(in_threads(extend, np.split(families, firsts[step - 1 :: step]), self.threads))
 
 
 class RuleNode:

@@ -148,7 +148,7 @@ def prepared(
                 from kavosh.mapreduce.deployment import joining_the_store
 
                 staged.input = joining_the_store(staged.input, options)
-            nodes = options.nodes or runner.default_nodes(staged.nbytes)
+            nodes = options.nodes or runner.default_nodes(staged.basket_bytes)
             row_recipe = staged.share_out(max(nodes, 2), with_keys=command == "recommend")
             used = options.stores | staged.servers
             spec = Spec(

@@ -36,6 +36,8 @@ SPLIT_SUFFIXES = (".gz", ".bz2")
 # On Hadoop each mapper copies its whole Parquet file, so few share one.
 BYTES_PER_PARQUET_PART, BYTES_PER_REMOTE_PART, MOST_PARQUET_PARTS = 2**26, 2**28, 8
 BYTES_PER_BASKET = 40
+# A log in text spells its basket's key again for each item.
+LOG_VERBOSITY = 4
 
 
 @dataclass
@@ -55,6 +57,12 @@ class Staged:
     skipped: dict[str, int] = field(default_factory=dict)
     # What changes whenever the input does.
     stamps: list[str] = field(default_factory=list)
+
+    @property
+    def basket_bytes(self) -> int:
+        """About the size of the input, were it a line for each basket."""
+        is_verbose = self.input.recipe.layout == "log" and not self.by_manifest
+        return self.nbytes // LOG_VERBOSITY if is_verbose else self.nbytes
 
     def add(self, location: str, name: str, size: int, modified: object) -> None:
         is_parquet = issubclass(COLUMNAR.get(format_of(location), object), ParquetFile)

@@ -3,7 +3,7 @@
 Thresholds are exact here, where mlxtend may slip on one by a rounding error. `null_values=True` is refused.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from kavosh import api, arrays, machine, measures
 from kavosh.engine import sorting, splitting, trie
 from kavosh.engine.families import Masks
 from kavosh.engine.state import FAMILY, Found
-from kavosh.engine.types import NO_ID, UNLIMITED
+from kavosh.engine.types import NO_ID, UNLIMITED, Ints
 from kavosh.errors import OptionError
 from kavosh.parallel import in_threads
 from kavosh.results import ordering, tables
@@ -70,17 +70,20 @@ def _itemsets(
     offsets, ids = tables.masks_of(lists)
     columns = np.array(lists.values.dictionary.to_pylist(), np.int32)[ids]
     masks = Masks(offsets, sorting.sorted_within(offsets, columns))
-    order = sorting.order_by_rank_and_lists(ordering.dense_ranks(np.diff(offsets)), [masks], machine.cores())
+    lengths = np.diff(offsets)
+    order = sorting.order_by_rank_and_lists(ordering.dense_ranks(lengths), [masks], machine.cores())
     labels = np.fromiter(df.columns if use_colnames else range(df.shape[1]), object)
-    itemsets = np.empty(len(table), object)
+
+    def rows_at(starts: Ints, length: int) -> Iterator[tuple[Any, ...]]:
+        return zip(*(labels.take(masks.items[place:].take(starts)).tolist() for place in range(length)), strict=True)
+
+    by_length = np.split(offsets[order].astype(np.int64), np.cumsum(np.bincount(lengths)))
+    rows = chain.from_iterable(rows_at(starts, length) for length, starts in enumerate(by_length))
     with tables.collector_paused():
-        for length in np.unique(np.diff(offsets)).tolist():
-            places = np.flatnonzero(np.diff(offsets)[order] == length)
-            starts = offsets[order[places]]
-            rows = zip(*(labels[masks.items[starts + place]].tolist() for place in range(length)), strict=True)
-            itemsets[places] = np.fromiter(map(frozenset, rows), object, len(places))
+        itemsets = np.fromiter(map(frozenset, rows), object, len(table))
         return pd.DataFrame(
-            {"support": arrays.to_numpy(table["support"])[order], "itemsets": pd.Series(itemsets, dtype=object)}
+            {"support": arrays.to_numpy(table["support"])[order], "itemsets": pd.Series(itemsets, dtype=object)},
+            copy=False,
         )
 
 

@@ -48,6 +48,13 @@ def loaded(cluster, folder, tmp_path):
     return in_order(kavosh.load(tmp_path / "loaded.parquet"))
 
 
+def job_settings(cluster):
+    """The history server may move a job's files from the first folder to the second at any time."""
+    folders = ("done_intermediate/*", "done/*/*/*/*")
+    readings = "".join(f"hadoop fs -cat '{HISTORY}/{folder}/*_conf.xml'; " for folder in folders)
+    return cluster.run("sh", "-c", f"{readings}true")[0]
+
+
 def task_logs(cluster):
     """Of the jobs that have ended, once YARN has gathered the last one's."""
     listed = cluster.run("yarn", "application", "-list", "-appStates", "FINISHED")[0]
@@ -220,7 +227,7 @@ class TestThreeWorkers(OnEveryCluster):
         assert urlsplit(source).hostname == "master"
         logs = task_logs(cluster)
         assert re.search(r"Container: \S+ on worker", logs)
-        settings = cluster.run("hadoop", "fs", "-cat", f"{HISTORY}/done_intermediate/*/*_conf.xml")[0]
+        settings = job_settings(cluster)
         assert "mine_published.py" in settings
         seen = "".join([*said, logs, settings, str(pq.read_schema(tmp_path / "a.parquet").metadata)])
         assert not [url for url in stores.values() if urlsplit(url).password in seen]

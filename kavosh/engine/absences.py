@@ -29,7 +29,6 @@ REGISTERS = record(
     depth=np.int64,
     cached=np.int64,  # How much of `Walk.path` is valid.
     tallied=np.int64,  # One past the start of the mask that the first level was tallied for. Its rules share that.
-    rows=np.int64,  # How many of `Walk.rows` hold that mask.
     most_holding=np.int64,  # The most baskets that one absence takes from that mask.
     is_near=np.bool_,  # Whether `Walk.rows` are numbers in `Walk.near`, and not in the root.
     steps=np.int64,
@@ -130,8 +129,8 @@ def open_mask(goal: Goal, absences: Absences, root: Projection, masks: Found, wa
     family = masks.families[registers.family]
     mask = masks.items[family.start :][absences.prefix : family.required]
     if registers.tallied != family.start + 1:
-        registers.tallied, registers.rows = family.start + 1, find_rows(root, mask, walk)
-        registers.steps += tally(rows_walked(root, walk), walk.rows[: registers.rows], mask[:0], walk.holding[0])
+        registers.tallied, meeting = family.start + 1, find_rows(root, mask, walk)
+        registers.steps += tally(rows_walked(root, walk), walk.rows[:meeting], mask[:0], walk.holding[0])
         registers.most_holding = 0
         for item, holding in enumerate(walk.holding[0]):
             if absences.may_lack[item] and holding < family.mask_count:
@@ -177,11 +176,11 @@ def open_level(goal: Goal, absences: Absences, root: Projection, masks: Found, w
 @spliced
 def where_to_find(root: Projection, mask: Ids, item: int, walk: Walk) -> tuple[Rows, Ids, Ids]:
     """The rows with both the mask and the item: the cheaper of their two lists, and what a row there must hold."""
-    registers = walk.registers[0]
+    meeting = walk.ends[len(mask) - 1]
     rows, chosen, needed = root.rows, root.holders[root.starts[item] : root.starts[item + 1]], mask
-    if registers.rows < len(chosen) * (1 + 2 * registers.is_near):
+    if meeting < len(chosen) * (1 + 2 * walk.registers[0].is_near):
         walk.single[0] = item
-        rows, chosen, needed = rows_walked(root, walk), walk.rows[: registers.rows], walk.single
+        rows, chosen, needed = rows_walked(root, walk), walk.rows[:meeting], walk.single
     return rows, chosen, needed
 
 

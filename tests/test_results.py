@@ -56,12 +56,10 @@ def test_any_name_and_number_reads_back(hostile, tmp_path, extension):
     hostile.write(tmp_path / f"rules{extension}")
     loaded = kavosh.load(tmp_path / f"rules{extension}")
     assert isinstance(loaded, kavosh.Rules)
-    pd.testing.assert_frame_equal(
-        loaded.to_pandas(),
-        hostile.to_pandas(),
-        rtol=1e-15 * (extension == ".xlsx"),
-        atol=0,  # It keeps 16 digits.
-    )
+    if extension == ".xlsx":  # It keeps 16 digits.
+        pd.testing.assert_frame_equal(loaded.to_pandas(), hostile.to_pandas(), rtol=1e-15, atol=0)
+    else:
+        assert in_order(loaded) == in_order(hostile)
     assert {item for rule in rules_in(loaded) for item in rule.present | rule.absent} == set(HOSTILE)
 
 
@@ -88,6 +86,8 @@ def test_a_workbook_loads_as_an_analyst_left_it(tmp_path):
     assert saved(["my note", *header], [], ["good", 1, *kept[1:]]).recommend([1]).items == ["3"]
     with pytest.raises(kavosh.InputError, match=r"rules\.xlsx, row 3: count is 'many'"):
         saved(header, kept, [*kept[:2], "many", *kept[3:]])
+    with pytest.raises(kavosh.InputError, match=r"rules\.xlsx, row 4: count is 'many'"):
+        saved([], header, kept, [*kept[:2], "many", *kept[3:]])
     with pytest.raises(kavosh.InputError, match="lacks the columns consequent_count"):
         saved(header[:-1], kept[:-1])
     with pytest.raises(kavosh.InputError, match="lacks the columns antecedent"):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from kavosh import measures
 from kavosh.errors import InputError, OutputError, missing_extra
 from kavosh.reading.cells import text_of
-from kavosh.reading.exports import workbook
+from kavosh.reading.exports import trimmed, workbook
 from kavosh.results import tables
 from kavosh.results.text_formats import LIST_COLUMNS, TEXT_COLUMNS, in_cell, lists_in
 
@@ -64,7 +64,7 @@ def write_row(sheet: Any, number: int, row: tuple[Any, ...]) -> None:
 def read(path: Path) -> pa.Table:
     """Someone may have sorted the sheet since, cleared some of its rows, or added columns of their own."""
     with workbook(path, str(path)) as book:
-        cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+        cells = trimmed(book.get_sheet_by_index(0, load_merged_cells=False))
     filled = [(number, row) for number, row in enumerate(cells, 1) if any(cell != "" for cell in row)]
     header = filled.pop(0)[1] if filled else []
     columns = {}

@@ -1,31 +1,34 @@
 """Each tool's fastest way from a file to a result in memory. Run as a module, it times one in this process.
 
-A contender imports what it needs and returns the function to time, which returns the number of rows.
+A contender imports what it needs and returns the function to time, which returns what it found.
 """
 
 import functools
 import gc
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks.measuring import CLOCK_STARTS
+from benchmarks import digests
+from benchmarks.measuring import CLOCK_STARTS, CLOCK_STOPS, LAUNCH_TIME
 from benchmarks.workloads import BY_NAME, Workload
 
-Timed = Callable[[Workload], int]
-# A result has to outlive the clock, or freeing it would be timed too.
-results: list[Any] = []
+
+class Found(NamedTuple):
+    """`digest` is called once the clock has stopped. It keeps the result alive, so that freeing it is not timed."""
+
+    rows: int
+    digest: Callable[[], int]
 
 
-def rows_of(result: Any) -> int:
-    results.append(result)
-    return len(result)
+Timed = Callable[[Workload], Found]
 
 
 def kavosh(workload: Workload, is_warm: bool) -> Timed:
@@ -35,7 +38,16 @@ def kavosh(workload: Workload, is_warm: bool) -> Timed:
     if is_warm:  # Kavosh imports modules and loads its kernels on first use, which counts as importing.
         with tempfile.TemporaryDirectory() as folder:
             mine(workload.head_in(Path(folder)), **workload.options | {"min_count": 1, "max_length": 2})
-    return lambda workload: rows_of(mine(workload.path, **workload.options).to_arrow())
+
+    def run(workload: Workload) -> Found:
+        table = mine(workload.path, **workload.options).to_arrow()
+        sides = [name for name in ("items", "antecedent", "consequent") if name in table.column_names]
+        return Found(
+            len(table),
+            lambda: digests.digest(table["count"].to_numpy(), *(digests.marks_of_arrow(table[s]) for s in sides)),
+        )
+
+    return run
 
 
 def as_matrix(workload: Workload) -> tuple[Any, list[str]]:
@@ -90,7 +102,8 @@ def pyfim(algorithm: str, workload: Workload) -> Timed:
         import_readers()
     gc.disable()
 
-    def run(workload: Workload) -> int:
+    def run(workload: Workload) -> Found:
+        names: list[str] | None = None
         options: dict[str, Any] = {"target": {"all": "s", "closed": "c", "maximal": "m"}.get(workload.job, "r")}
         if options["target"] == "r":
             options |= {"conf": 100 * workload.confidence, "mode": "o", "zmin": 2, "report": "abhcl"}
@@ -104,8 +117,16 @@ def pyfim(algorithm: str, workload: Workload) -> Timed:
             baskets = [items[offsets[row] : offsets[row + 1]] for row in range(matrix.shape[0])]
             if workload.target:
                 options["appear"] = {None: "in", names.index(workload.target): "out"}
-        results.append(baskets)
-        return rows_of(getattr(fim, algorithm)(baskets, supp=-workload.min_count, **options))
+        rows = getattr(fim, algorithm)(baskets, supp=-workload.min_count, **options)
+
+        def digest() -> int:
+            baskets.clear()
+            if options["target"] != "r":
+                return digests.digest([row[1] for row in rows], digests.marks_of_rows([row[0] for row in rows], names))
+            sides = [row[1] for row in rows], [row[:1] for row in rows]
+            return digests.digest([row[2] for row in rows], *(digests.marks_of_rows(side, names) for side in sides))
+
+        return Found(len(rows), digest)
 
     return run
 
@@ -120,9 +141,15 @@ def rusket(workload: Workload) -> Timed:
 
     import_readers()
 
-    def run(workload: Workload) -> int:
+    def run(workload: Workload) -> Found:
         matrix, names = as_matrix(workload)
-        return rows_of(rusket.fpgrowth(matrix, share(workload, matrix.shape[0]), column_names=names))
+        found = rusket.fpgrowth(matrix, share(workload, matrix.shape[0]), column_names=names)
+
+        def digest() -> int:
+            marks = digests.marks_of_arrow(found["itemsets"].array.__arrow_array__())
+            return digests.digest(found["support"].to_numpy() * matrix.shape[0], marks)
+
+        return Found(len(found), digest)
 
     return run
 
@@ -133,10 +160,14 @@ def mlxtend(workload: Workload) -> Timed:
 
     import_readers()
 
-    def run(workload: Workload) -> int:
+    def run(workload: Workload) -> Found:
         matrix, names = as_matrix(workload)
         frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
-        return rows_of(fpgrowth(frame, share(workload, len(frame)), use_colnames=True))
+        found = fpgrowth(frame, share(workload, len(frame)), use_colnames=True)
+        return Found(
+            len(found),
+            lambda: digests.digest(found["support"].to_numpy() * len(frame), digests.marks_of_rows(found["itemsets"])),
+        )
 
     return run
 
@@ -160,7 +191,7 @@ def spark(workload: Workload) -> Timed:
     session = spark_session()
     print(CLOCK_STARTS, flush=True)
 
-    def run(workload: Workload) -> int:
+    def run(workload: Workload) -> Found:
         if workload.layout == "log":
             path = str(workload.path)
             rows = session.read.parquet(path) if workload.path.is_dir() else session.read.csv(path, header=True)
@@ -168,8 +199,10 @@ def spark(workload: Workload) -> Timed:
             baskets = rows.groupBy(workload.log["basket"]).agg(items).cache()
         else:
             baskets = spark_baskets(session, workload.path).cache()
-        model = FPGrowth(minSupport=share(workload, baskets.count()), minConfidence=workload.confidence).fit(baskets)
-        return int((model.associationRules if workload.job == "rules" else model.freqItemsets).cache().count())
+        total = baskets.count()
+        model = FPGrowth(minSupport=share(workload, total), minConfidence=workload.confidence).fit(baskets)
+        found = (model.associationRules if workload.job == "rules" else model.freqItemsets).cache()
+        return Found(int(found.count()), lambda: digests.digest_in_spark(found, total))
 
     return run
 
@@ -180,8 +213,31 @@ baskets <- read.transactions(given[1], sep = " "); quiet <- list(verbose = FALSE
 asked <- list(support = (as.numeric(given[2]) - 0.5) / length(baskets), maxlen = 100)
 rules <- list(confidence = as.numeric(given[3]), minlen = 2, maxtime = 0)
 found <- if (given[4] == "rules") apriori(baskets, c(asked, rules), control = quiet) else eclat(baskets, asked, quiet)
-cat(sprintf('{"rows": %d, "seconds": %f}\\n', length(found), proc.time()[[3]] - began))
+seconds <- proc.time()[[3]] - began; ended <- as.numeric(Sys.time())
+peak <- gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)); cat(given[6], "\\n")
+keep <- function(values, name) writeBin(as.integer(values), file.path(given[5], name))
+sides <- if (given[4] == "rules") list(lhs(found), rhs(found)) else list(items(found))
+for (n in seq_along(sides)) { keep(sides[[n]]@data@p, paste0("offsets", n)); keep(sides[[n]]@data@i, paste0("codes", n)) }
+keep(quality(found)$count, "counts"); keep(itemLabels(baskets), "names")
+writeLines(c(sprintf("%f", c(seconds, ended)), peak), file.path(given[5], "figures"))
 """
+
+
+def arules(workload: Workload) -> dict[str, Any]:
+    """R takes its own figures, and leaves its result in files for the digest."""
+    import numpy as np
+
+    with tempfile.TemporaryDirectory() as name:
+        given = map(str, (workload.path, workload.min_count, workload.confidence, workload.job, name, CLOCK_STOPS))
+        began = time.time()
+        subprocess.run(["Rscript", "-e", ARULES.strip().replace("\n", "; "), *given], check=True)
+        seconds, ended, kilobytes = map(float, Path(name, "figures").read_text().split())
+        kept = {path.name: np.fromfile(path, np.int32) for path in Path(name).iterdir()}
+    sides = [side for side in "12" if f"codes{side}" in kept]
+    marks = [digests.marks_of_codes(kept[f"offsets{side}"], kept[f"codes{side}"], kept["names"]) for side in sides]
+    figures = {"seconds": seconds, "whole_seconds": ended - began, "megabytes": kilobytes / 1024}
+    return {"rows": len(kept["counts"]), "digest": digests.digest(kept["counts"], *marks), **figures}
+
 
 CONTENDERS: dict[str, Callable[[Workload], Timed]] = {
     "kavosh": functools.partial(kavosh, is_warm=True),
@@ -203,16 +259,19 @@ def can_run(tool: str, workload: Workload) -> bool:
     return workload.job == "all" or (workload.job == "rules" and tool in ("spark", "arules"))
 
 
-def main(tool: str, name: str) -> None:
-    workload = BY_NAME[name]
-    if tool == "arules":
-        arguments = map(str, (workload.path, workload.min_count, workload.confidence, workload.job))
-        sys.exit(subprocess.call(["Rscript", "-e", ARULES.strip().replace("\n", "; "), *arguments]))
+def timed_here(tool: str, workload: Workload) -> dict[str, Any]:
     run = CONTENDERS[tool](workload)
-    began = time.perf_counter()
-    rows = run(workload)
-    print(json.dumps({"rows": rows, "seconds": time.perf_counter() - began}), flush=True)
-    os._exit(0)  # No tool pays for tearing its result down.
+    began = time.time()
+    found = run(workload)
+    ended, kilobytes = time.time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(CLOCK_STOPS, flush=True)
+    figures = {"seconds": ended - began, "whole_seconds": ended - float(os.environ[LAUNCH_TIME])}
+    return {"rows": found.rows, "digest": found.digest(), "megabytes": kilobytes / 1024, **figures}
+
+
+def main(tool: str, name: str) -> None:
+    print(json.dumps(arules(BY_NAME[name]) if tool == "arules" else timed_here(tool, BY_NAME[name])), flush=True)
+    os._exit(0)  # Tearing a result down can take longer than finding it.
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pyarrow import csv
 
 import kavosh
 from benchmarks import report
-from benchmarks.inputs import quest
+from benchmarks.inputs import afresh, quest
 from benchmarks.measuring import kavosh_command, measure, timed
 from kavosh.arrays import joined
 from kavosh.results.text_formats import as_json_text
@@ -97,7 +97,8 @@ def questions(path: Path) -> Iterator[Case]:
     yield "`inspect`", baskets.inspect
     yield "`convert`", partial(baskets.write, path.with_name("b.kavosh"))
     yield "`evaluate`", partial(kavosh.evaluate, baskets, **SUPPORT)
-    yield "`recommend`", partial(kavosh.recommend, path, kavosh.mine_rules(baskets, min_confidence=0.5, **SUPPORT))
+    rules = kavosh.mine_rules(baskets, min_confidence=0.5, **SUPPORT)
+    yield "`recommend`", lambda: kavosh.recommend(path, afresh(rules))
 
 
 def writers(path: Path, rows: int) -> Iterator[Case]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from typing import Any
 
 CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
 # The key and the item of each log.
@@ -79,3 +80,8 @@ GENERATORS: dict[str, Callable[[Path], None]] = {
 }
 GENERATORS |= {f"services-{n:g}m.csv": partial(service_log, subscribers=int(n * 10**6)) for n in (0.6, 3, 6, 60)}
 GENERATORS |= {f"tpcds-{scale}/store_sales": partial(store_sales, scale=scale) for scale in (1, 10, 100)}
+
+
+def afresh(rules: Any) -> Any:
+    """The same rules, without the index that an earlier call has left in them."""
+    return type(rules)(rules.to_arrow(), rules.parameters)

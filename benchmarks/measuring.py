@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 # A child's peak memory starts from its parent's, so a small process stands between us and the command.
-LAUNCH = """
+LAUNCH_TIME = "KAVOSH_LAUNCH_TIME"
+LAUNCH = f"""
 import os, sys, time
+os.environ["{LAUNCH_TIME}"] = repr(time.time())
 began = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print("\\n", time.perf_counter() - began, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
-# A command prints this line to have its time limit count from there.
-CLOCK_STARTS = "The clock starts."
+# A command prints these lines to have its time limit count from the one, and end at the other.
+CLOCK_STARTS, CLOCK_STOPS = "The clock starts.", "The clock stops."
 LAUNCHER = [sys.executable, "-S", "-c", LAUNCH]
 
 
@@ -32,6 +34,7 @@ class Run(NamedTuple):
     megabytes: float
     seconds: float
     rows: int | None
+    digest: int | None = None
 
 
 def measure(command: list[str], limit: float = 3600) -> Run:
@@ -54,8 +57,9 @@ def measure(command: list[str], limit: float = 3600) -> Run:
     try:
         for line in process.stdout:
             output += line
-            if CLOCK_STARTS in line:
+            if CLOCK_STARTS in line or CLOCK_STOPS in line:
                 timer.cancel()
+            if CLOCK_STARTS in line:
                 (timer := threading.Timer(limit, stop)).start()
         status = process.wait()
     finally:
@@ -67,7 +71,7 @@ def measure(command: list[str], limit: float = 3600) -> Run:
         raise RuntimeError(f"{' '.join(command)} failed:\n{output[-2000:]}")
     whole, megabytes = map(float, output.split()[-2:])
     reports = [json.loads(line[line.index('{"rows"') :]) for line in output.splitlines() if '{"rows"' in line]
-    return Run(whole, megabytes, **(reports[-1] if reports else {"seconds": whole, "rows": 0}))
+    return Run(**reports[-1]) if reports else Run(whole, megabytes, whole, rows=0)
 
 
 def best_of(command: list[str], limit: float = 3600, tries: int = 5, patience: float = 6) -> Run:
@@ -75,6 +79,10 @@ def best_of(command: list[str], limit: float = 3600, tries: int = 5, patience: f
     runs = [measure(command, limit)]
     while len(runs) < tries and sum(run.whole_seconds for run in runs) < patience:
         runs.append(measure(command, limit))
+    return fastest(runs)
+
+
+def fastest(runs: list[Run]) -> Run:
     return min(runs, key=lambda run: run.seconds)._replace(whole_seconds=min(run.whole_seconds for run in runs))
 
 

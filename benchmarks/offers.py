@@ -1,7 +1,8 @@
 """Offers beside Spark's `transform`, and the drop-in beside mlxtend."""
 
 import statistics
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ import kavosh
 import kavosh.mlxtend
 from benchmarks import report
 from benchmarks.contenders import spark_baskets, spark_session
-from benchmarks.inputs import generated, public
+from benchmarks.inputs import afresh, generated, public
 from benchmarks.measuring import timed
 from benchmarks.report import Row, at_least, at_most
 
@@ -48,18 +49,28 @@ def scoring() -> Iterator[Row]:
     path = generated("clicks-1m.dat")
     rules = kavosh.mine_rules(path, min_count=100, min_confidence=CONFIDENCE, top=RULES)
     assert len(rules) == RULES
-    taken = timed(lambda: kavosh.recommend(path, rules))
-    yield at_most(f"Offers for a million baskets from {RULES:,} rules, from the file", taken, 2, " s")
+    taken = timed(lambda: kavosh.recommend(path, afresh(rules)))
+    yield at_most(f"Offers for a million baskets from {RULES:,} rules, from the file, with indexing", taken, 2, " s")
+    rules.recommend([])
     carts = carts_in(path, 2000)
     one = statistics.mean(timed(partial(rules.recommend, cart), 1) for cart in carts)
-    yield at_most(f"One cart, in the mean of {len(carts):,}", one * 1000, 1, " ms")
+    yield at_most(f"One cart, in the mean of {len(carts):,}, once the rules are indexed", one * 1000, 1, " ms")
 
     path = public("fimi/T10I4D100K.dat")
     rules = kavosh.mine_rules(path, min_support=0.0018, min_confidence=CONFIDENCE)
-    ours = timed(lambda: kavosh.recommend(path, rules)) / rules.parameters["baskets"]
+    ours = timed(lambda: kavosh.recommend(path, afresh(rules)), 2) / rules.parameters["baskets"]
     theirs, spark_rules = spark_seconds_for_each_basket(path)
     assert spark_rules == len(rules)
     yield at_least(f"Spark over Kavosh for each basket, with {len(rules):,} rules of T10I4D100K", theirs / ours, 20)
+
+
+def one_try(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[float, dict[Any, float]]:
+    """The seconds, and each row's support."""
+    began = time.perf_counter()
+    frame = function(*arguments)
+    seconds = time.perf_counter() - began
+    sides = (frame[name] for name in ("itemsets", "antecedents", "consequents") if name in frame)
+    return seconds, dict(zip(zip(*sides, strict=True), frame["support"].round(9), strict=True))
 
 
 def drop_in() -> Iterator[Row]:
@@ -68,14 +79,16 @@ def drop_in() -> Iterator[Row]:
         return pd.DataFrame(encoder.fit_transform(carts_in(public(f"fimi/{name}.dat"))), columns=encoder.columns_)
 
     itemsets = kavosh.mlxtend.fpgrowth(frame_of("chess"), 0.76)
+    kavosh.mlxtend.association_rules(kavosh.mlxtend.fpgrowth(frame_of("chess"), 0.95))  # Loads the kernels.
     for title, function, arguments in (
         ("T10I4D100K at 0.1%", "fpgrowth", (frame_of("T10I4D100K"), 0.001)),
         ("chess at 50%", "fpgrowth", (frame_of("chess"), 0.5)),
         ("chess at 45%", "fpmax", (frame_of("chess"), 0.45)),
         ("chess at 76%", "association_rules", (itemsets,)),
     ):
-        theirs = timed(partial(getattr(frequent_patterns, function), *arguments), 1)
-        ours = timed(partial(getattr(kavosh.mlxtend, function), *arguments), 2)
+        theirs, their_rows = one_try(getattr(frequent_patterns, function), arguments)
+        ours, our_rows = one_try(getattr(kavosh.mlxtend, function), arguments)
+        assert our_rows == their_rows, f"{function} on {title} differs"
         yield at_least(f"mlxtend's `{function}` on {title} ({theirs:.0f} s) over the drop-in", theirs / ours, 10)
 
 

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 from benchmarks import report
 from benchmarks.contenders import can_run
-from benchmarks.measuring import Run, best_of, measure, python
+from benchmarks.measuring import Run, fastest, measure, python
 from benchmarks.workloads import OTHERS, STANDARD, Workload
 
 FAST_PEERS = ("pyfim fpgrowth", "pyfim eclat", "rusket")
@@ -15,6 +15,8 @@ SLOW_PEERS = ("arules", "spark", "mlxtend")
 SHOWN = ("kavosh", "pyfim", "rusket", *SLOW_PEERS)
 # A peer is stopped at this many times Kavosh's whole process, or at these seconds if they are more.
 FAST_PEERS_GET, LEAST_SECONDS = 15, 20
+# Every tool gets this many tries, or just one where a round of the fast peers takes longer than this.
+TRIES, LONG_ROUND = 3, 10
 
 
 def contender(tool: str, workload: Workload) -> list[str]:
@@ -23,18 +25,35 @@ def contender(tool: str, workload: Workload) -> list[str]:
 
 def race(workload: Workload, peers: tuple[str, ...]) -> dict[str, Run]:
     measure(contender("kavosh cold", workload))  # Generates, compiles, and brings the file into the page cache.
-    whole = best_of(contender("kavosh cold", workload), patience=3)
-    ours = best_of(contender("kavosh", workload), patience=4)
-    runs = {"kavosh": ours._replace(whole_seconds=whole.whole_seconds, megabytes=whole.megabytes)}
-    for tool in peers:
-        if can_run(tool, workload) and (tool != "arules" or shutil.which("Rscript")):
-            limit = max(LEAST_SECONDS, FAST_PEERS_GET * whole.whole_seconds * (tool in FAST_PEERS))
-            runs[tool] = best_of(contender(tool, workload), limit, patience=4)
-            if runs[tool].rows not in (None, ours.rows):
-                sys.exit(f"On {workload.name}, {tool} found {runs[tool].rows} rows and Kavosh {ours.rows}.")
+    peers = tuple(tool for tool in peers if can_run(tool, workload) and (tool != "arules" or shutil.which("Rscript")))
+    tried: dict[str, list[Run]] = {tool: [] for tool in ("kavosh cold", "kavosh", *peers)}
+    for _ in range(TRIES):  # In rounds, so that a slow spell of the machine falls on all alike.
+        for tool, earlier in tried.items():
+            if not earlier or earlier[-1].rows is not None:
+                earlier.append(measure(contender(tool, workload), limit_of(tool, tried["kavosh cold"])))
+        if sum(tried[tool][0].whole_seconds for tool in FAST_PEERS if tool in tried) > LONG_ROUND:
+            break
+    check_agreement(workload, tried)
+    runs = {tool: fastest(its_runs) for tool, its_runs in tried.items()}
+    whole = runs.pop("kavosh cold")
+    runs["kavosh"] = runs["kavosh"]._replace(whole_seconds=whole.whole_seconds, megabytes=whole.megabytes)
     runs["pyfim"] = min(runs["pyfim fpgrowth"], runs["pyfim eclat"], key=lambda run: run.seconds)
     print(workload.name, {tool: round(run.seconds, 2) for tool, run in runs.items()}, file=sys.stderr, flush=True)
     return runs
+
+
+def limit_of(tool: str, ours: list[Run]) -> float:
+    if tool in FAST_PEERS:
+        return max(LEAST_SECONDS, FAST_PEERS_GET * ours[0].whole_seconds)
+    return LEAST_SECONDS if tool in SLOW_PEERS else 3600
+
+
+def check_agreement(workload: Workload, tried: dict[str, list[Run]]) -> None:
+    ours = tried["kavosh"][0]
+    for tool, runs in tried.items():
+        for run in runs:
+            if run.rows is not None and (run.rows, run.digest) != (ours.rows, ours.digest):
+                sys.exit(f"On {workload.name}, {tool}'s {run.rows} rows differ from Kavosh's {ours.rows}.")
 
 
 def lead_of(runs: dict[str, Run]) -> float:
@@ -53,10 +72,14 @@ def times(races: dict[str, dict[str, Run]], tools: tuple[str, ...]) -> str:
     )
 
 
+def whole_lead_of(runs: dict[str, Run]) -> float:
+    return min(run.whole_seconds for tool, run in runs.items() if tool != "kavosh") / runs["kavosh"].whole_seconds
+
+
 def whole_process(name: str, runs: dict[str, Run]) -> list[str]:
     ours, peers = runs["kavosh"], {tool: run for tool, run in runs.items() if tool != "kavosh"}
     quickest = min(run.whole_seconds for run in peers.values())
-    cells = [name, *map(report.seconds, (ours.whole_seconds, quickest)), f"{quickest / ours.whole_seconds:.1f}x"]
+    cells = [name, *map(report.seconds, (ours.whole_seconds, quickest)), f"{whole_lead_of(runs):.1f}x"]
     # Spark's memory is in a JVM that outlives the process measured.
     leanest = min((run.megabytes for tool, run in peers.items() if tool != "spark" and run.rows), default=0)
     return [
@@ -73,7 +96,9 @@ def run() -> None:
     report.publish("benchmarks.md", "standard", times(standard, SHOWN))
     report.publish("benchmarks.md", "others", times(others, SHOWN[:3]))
     header = ["Workload", "kavosh, s", "Quickest peer, s", "Lead", "kavosh, MB", "Leanest peer, MB", "Share"]
-    report.publish("benchmarks.md", "whole", report.table(header, starmap(whole_process, races.items())))
+    means = [geometric_mean(map(whole_lead_of, each.values())) for each in (standard, others)]
+    in_words = "The geometric mean is {:.1f}x on the standard workloads, and {:.1f}x on the others.".format(*means)
+    report.publish("benchmarks.md", "whole", report.table(header, starmap(whole_process, races.items())), in_words)
     report.publish("benchmarks.md", "hardware", report.hardware("pyfim", "rusket", "mlxtend", "pyspark"))
     series = {
         tool: [runs[tool].seconds if tool in runs and runs[tool].rows else None for runs in races.values()]

@@ -2,8 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+OLDEST := $(VENV)-oldest
+PYTEST := -m pytest --numprocesses 2 --dist loadscope
+QUICK := -m "not hadoop and not slow"
 
-.PHONY: demo test quick lint benchmarks studies clean
+.PHONY: demo test quick oldest lint system-packages benchmarks studies clean
+.NOTPARALLEL:
 
 demo: $(VENV)/.all
 	mkdir -p demo
@@ -11,18 +15,25 @@ demo: $(VENV)/.all
 	$(BIN)/kavosh rules demo/baskets.csv --min-support 0.5% --min-confidence 0.6 --prune -o demo/rules.csv
 	@head -n 11 demo/rules.csv
 
-test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadscope
+test: system-packages lint oldest
+	$(BIN)/python $(PYTEST)
 
 # For daily work: everything but Hadoop and the tests that install or compile afresh.
-quick: lint
-	$(BIN)/pytest -m "not hadoop and not slow"
+quick: system-packages lint
+	$(BIN)/python $(PYTEST) $(QUICK)
 
-lint: $(VENV)/.test
+# The quick tests again, with each dependency at the oldest version that setup.cfg allows.
+oldest: system-packages $(OLDEST)/.test
+	$(OLDEST)/bin/python $(PYTEST) $(QUICK)
+
+lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+system-packages:
+	$(PYTHON) tests/system_packages.py
 
 benchmarks: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks
@@ -31,12 +42,18 @@ studies: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks studies.tpcds studies.vas
 
 clean:
-	rm -rf $(VENV) build demo
+	rm -rf $(VENV) $(OLDEST) build demo
 
-$(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+$(BIN)/pip $(OLDEST)/bin/pip:
+	$(PYTHON) tests/system_packages.py venv
+	$(PYTHON) -m venv $(@:/bin/pip=)
 
 # A marker for each extra that has been installed.
 $(VENV)/.%: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(OLDEST)/.test: setup.cfg | $(OLDEST)/bin/pip
+	sed -nE 's/^    ([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg > $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/constraints.txt --editable ".[test]"
 	@touch $@

@@ -26,7 +26,6 @@ def pruned(baskets: Rows, is_live: Flags, length: int) -> Rows:
 
 class CountCombinations(PassJob):
     title = "Counting combinations"
-    carries_data = True
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         length, ranking = self.orders.facts["length"], every_item(self.plan)
@@ -55,7 +54,7 @@ class CountCombinations(PassJob):
                 yield block
         level = self.added_up(map(blocks.rows_in, counts))
         self.count("candidates", level.size)
-        self.report(reducer, [level.at_least(self.floor)])
+        self.report([level.at_least(self.floor)])
 
     def added_up(self, parts: Iterable[Rows]) -> Level:
         length = self.orders.facts["length"]

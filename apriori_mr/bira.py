@@ -85,6 +85,10 @@ class CountByVectors(CandidateJob):
 
     title = "Counting by bit vectors"
 
+    @classmethod
+    def carries_data(cls, orders: Block) -> bool:
+        return not orders.arrays
+
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         if self.candidates:
             counts = np.zeros(len(self.candidates[0]), np.int64)

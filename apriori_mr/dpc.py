@@ -15,8 +15,9 @@ ALPHA_WHEN_QUICK, QUICK_SECONDS = Fraction("1.2"), 60
 def dpc(passes: Passes) -> None:
     options = passes.options
     quick = QUICK_SECONDS if options.dpc_seconds is None else options.dpc_seconds
+    alpha_when_quick = ALPHA_WHEN_QUICK if options.dpc_alpha is None else options.dpc_alpha
     while len(candidates := passes.candidates_from(passes.last.itemsets)):
-        alpha = (options.dpc_alpha or ALPHA_WHEN_QUICK) if passes.report[-1]["seconds"] < quick else 1
+        alpha = alpha_when_quick if passes.report[-1]["seconds"] < quick else 1
         room = alpha * passes.last.size * (passes.last.length > 1) - len(candidates)
         levels = [candidates]
         while room > 0 and 0 < len(candidates := passes.candidates_from(candidates)) <= room:

@@ -33,8 +33,8 @@ class Journal:
         }
         settings |= {"--resume": None, "--nodes": runner.spec.nodes, "the command": runner.spec.command}
         settings = json.loads(json.dumps(settings | {"the input": [staged.entries, staged.stamps]}))
-        self.path = self.folder / "journal.json"
-        earlier = json.loads(self.path.read_text()) if self.path.exists() else None
+        self.path = self.folder / "journal"
+        earlier = json.loads(files.read_checked(self.path) or "null")
         if earlier and options.resume:
             if changed := [
                 name for name in settings | earlier["settings"] if settings.get(name) != earlier["settings"].get(name)
@@ -65,7 +65,7 @@ class Journal:
 
     def _save(self) -> None:
         with files.replacing(self.path) as scratch:
-            scratch.write_text(json.dumps(self.state))
+            scratch.write_bytes(files.with_checksum(json.dumps(self.state).encode()))
 
     def recorded(self, output: str) -> dict[str, Any] | None:
         return self.state["passes"].get(output)

@@ -3,20 +3,20 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-from mrjob.compat import jobconf_from_env
 
 from apriori_mr.levels import Level
 from kavosh.conversion import keys
 from kavosh.conversion.keys import Ranking
 from kavosh.engine.rows import Rows, recode
 from kavosh.engine.types import NO_ID, Flags, Ids, Ints
-from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import BlockJob, add_to_output, read_blocks
+from kavosh.errors import KavoshError
+from kavosh.mapreduce.blocks import Block, failure_block
+from kavosh.mapreduce.job import BlockJob, read_blocks
 from kavosh.mapreduce.mapping import MapperLayer
 from kavosh.mapreduce.spec import Spec
 from kavosh.mining.plan import Plan
@@ -42,8 +42,11 @@ class PassJob(BlockJob):
     """The driver ships `orders` to each task: what to count, and the floor."""
 
     side_files: ClassVar[tuple[str, ...]] = ("profile", "dictionary", "orders")
-    # Whether the output is the next pass's input, and so too large for the driver.
-    carries_data: ClassVar[bool] = False
+
+    @classmethod
+    def carries_data(cls, orders: Block) -> bool:
+        """Whether the output is the next pass's input, and so too large for the driver."""
+        return True
 
     @classmethod
     def reducers(cls, spec: Spec) -> int:
@@ -51,7 +54,7 @@ class PassJob(BlockJob):
 
     @cached_property
     def orders(self) -> Block:
-        (block,) = read_blocks(Path(self.options.orders))
+        (block,) = read_blocks(self.side_file("orders"))
         return block
 
     @property
@@ -62,23 +65,67 @@ class PassJob(BlockJob):
         """The split of the input, as collapsed rows of ranks."""
         layer, items = MapperLayer(self, ranking), len(ranking.names)
         yield from layer.collapsed(lambda baskets, ranks: keys.rule_keys(baskets, ranks, items), items)
-        layer.receipt()
+        self.receipts.append(layer.receipt())
 
-    def report(self, reducer: int, levels: Iterable[Level]) -> None:
-        """For a job that carries data: hand the driver the frequent itemsets, beside the output."""
+    @cached_property
+    def receipts(self) -> list[Block]:
+        """Of the input that this mapper read, or that all did."""
+        return []
+
+    def mapped(self) -> Iterator[tuple[int, Block]]:
+        """The first reducer always gets a block, and so always reports."""
+        yield from self.map_blocks()
+        yield from ((0, receipt) for receipt in self.receipts or [Block("receipt")])
+
+    def reduced(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
+        def without_receipts() -> Iterator[Block]:
+            for block in incoming:
+                if block.kind == "receipt":
+                    self.receipts.append(block)
+                else:
+                    yield block
+
+        data = without_receipts()
+        if first := next(data, None):
+            yield from self.reduce_blocks(reducer, chain([first], data))
+        told, self.receipts = [*self.receipts, *self.frequent], []
+        self.frequent.clear()
+        if self.carries_data(self.orders):
+            self.tell_driver(str(reducer), told)
+        else:
+            yield from told
+
+    @cached_property
+    def frequent(self) -> list[Block]:
+        return []
+
+    def report(self, levels: Iterable[Level]) -> None:
+        """For a job that carries data: the frequent itemsets, which go to the driver beside the output."""
+        self.frequent.extend(Block("frequent", {}, tuple(level)) for level in levels)
+
+    def fail(self, error: KavoshError) -> None:
+        super().fail(error)
+        if self.carries_data(self.orders) and self.options.run_reducer:
+            self.tell_driver(f"failure-{self.split_number}", [failure_block(error)])
+
+    def tell_driver(self, name: str, told: list[Block]) -> None:
         with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
-            part = Path(folder, SUMMARY_PARTS.replace("*", str(reducer)))
-            part.write_bytes(b"".join(Block("frequent", {}, tuple(level)).to_line("0.0") for level in levels))
-            add_to_output(part)
+            part = Path(folder, SUMMARY_PARTS.replace("*", name))
+            part.write_bytes(b"".join(block.to_line("0.0") for block in told))
+            self.add_to_output(part)
 
     @property
     def split_number(self) -> int:
         """It differs between splits, and is the same for every attempt at one."""
-        return int(jobconf_from_env("mapreduce.task.partition", 0))
+        return int(self.setting("mapreduce.task.partition", 0))
 
 
 class CandidateJob(PassJob):
     """A pass that counts shipped candidates in its mappers, and sums the counts in its reducers."""
+
+    @classmethod
+    def carries_data(cls, orders: Block) -> bool:
+        return False
 
     @property
     def candidates(self) -> list[Ids]:
@@ -89,7 +136,7 @@ class CandidateJob(PassJob):
         levels = np.split(counts, np.cumsum([len(level) for level in self.candidates])[:-1])
         for number, level in enumerate(levels):
             slices = max(self.spec.nodes, len(level) // COUNTS_PER_BLOCK)
-            for part, (first, last) in enumerate(pairwise(np.linspace(0, len(level), slices + 1).astype(int).tolist())):
+            for part, (first, last) in enumerate(pairwise(len(level) * end // slices for end in range(slices + 1))):
                 yield part % self.spec.nodes, Block("counts", {"level": number, "first": first}, (level[first:last],))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:

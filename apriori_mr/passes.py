@@ -82,13 +82,13 @@ class Passes:
     ) -> None:
         """Run a pass that finds the frequent itemsets of these lengths. It reads an earlier output, or the input."""
         orders, output = self.runner.folder / "orders", f"pass-{next(self._numbers)}"
-        orders.write_bytes(Block("orders", {"floor": self.floor, **facts}, tuple(arrays)).to_line("0.0"))
+        orders.write_bytes((ordered := Block("orders", {"floor": self.floor, **facts}, tuple(arrays))).to_line("0.0"))
         line = self._run(Step(job, reads or self.input, output, {"orders": orders}))
-        parts, found = SUMMARY_PARTS if job.carries_data else "part-*", []
+        parts = SUMMARY_PARTS if job.carries_data(ordered) else "part-*"
+        told = list(read_blocks(self.runner.fetch([output], parts) / output, parts))
         if reads is None:
-            check_unchanged(self.plan, line["baskets"])
-        if lengths and line["shuffle bytes"]:
-            found = [Level(*block.arrays) for block in read_blocks(self.runner.fetch([output], parts) / output, parts)]
+            check_unchanged(self.plan, (block for block in told if block.kind == "receipt"))
+        found = [Level(*block.arrays) for block in told if block.kind == "frequent"]
         levels = [in_order([part for part in found if part.length == length], length) for length in lengths]
         self.levels += levels
         self.last_output = output
@@ -108,7 +108,7 @@ class Passes:
             self.runner.discard(step.writes)  # The crash may have left part of it.
             self.journal.is_resumed = False
         counters = self.runner.run(step)
-        facts = {name: counters.get(name, 0) for name in ("baskets", "candidates")} | self.runner.costs[-1]
+        facts = {name: counters.get(name, 0) for name in ("candidates",)} | self.runner.costs[-1]
         self.journal.record(step.writes, facts)
         return facts
 

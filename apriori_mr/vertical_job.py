@@ -28,7 +28,6 @@ class VerticalPass(PassJob):
     """Its orders give the `length` of the tidsets to make from the input, or what to `keep` of a join."""
 
     title = "Making and joining tidsets"
-    carries_data = True
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         is_join = "keep" in self.orders.facts
@@ -65,7 +64,7 @@ class VerticalPass(PassJob):
         if "keep" in self.orders.facts:
             sets = self.next_level(sets)
         self.count("tids kept", len(sets.tids))
-        self.report(reducer, [sets.level])
+        self.report([sets.level])
         return vertical_blocks(sets)
 
     def next_level(self, sets: Vertical) -> Vertical:

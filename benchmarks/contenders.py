@@ -217,7 +217,8 @@ seconds <- proc.time()[[3]] - began; ended <- as.numeric(Sys.time())
 peak <- gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)); cat(given[6], "\\n")
 keep <- function(values, name) writeBin(as.integer(values), file.path(given[5], name))
 sides <- if (given[4] == "rules") list(lhs(found), rhs(found)) else list(items(found))
-for (n in seq_along(sides)) { keep(sides[[n]]@data@p, paste0("offsets", n)); keep(sides[[n]]@data@i, paste0("codes", n)) }
+for (n in seq_along(sides)) keep(sides[[n]]@data@p, paste0("offsets", n))
+for (n in seq_along(sides)) keep(sides[[n]]@data@i, paste0("codes", n))
 keep(quality(found)$count, "counts"); keep(itemLabels(baskets), "names")
 writeLines(c(sprintf("%f", c(seconds, ended)), peak), file.path(given[5], "figures"))
 """

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-from typing import Any
 
 CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
 # The key and the item of each log.

@@ -10,6 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+# An empty array may have no buffer to view.
+ZERO = pa.py_buffer(bytes(8))
+
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     if values.dtype == np.bool_:
@@ -24,7 +27,7 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     values = whole(values)
     if pa.types.is_boolean(values.type):
         return to_numpy(values.cast(pa.uint8())).view(np.bool_)
-    return np.from_dlpack(values) if len(values) else np.empty(0, values.type.to_pandas_dtype())
+    return np.from_dlpack(values if len(values) else pa.Array.from_buffers(values.type, 1, [None, ZERO]))[: len(values)]
 
 
 def filled(values: pa.Array, gap: int) -> NDArray[Any]:

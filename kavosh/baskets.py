@@ -1,7 +1,7 @@
 """Baskets that have been read, ready to be mined at any threshold or stored."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from kavosh.conversion.keys import Ranking
 from kavosh.conversion.spool import Parts
 from kavosh.engine.rows import Rows, collapse
 from kavosh.errors import OptionError
+from kavosh.files import Identity, check_not_among
 from kavosh.mining import inspection
 from kavosh.mining.summary import describe_input
 from kavosh.options import Options
@@ -31,6 +32,7 @@ class Baskets:
     dictionary: Dictionary
     parts: Parts
     options: Options
+    files: Collection[Identity] = ()  # That they were read from.
 
     def __len__(self) -> int:
         return self.dictionary.baskets
@@ -50,6 +52,7 @@ class Baskets:
         """Store the baskets in the Kavosh format, as NAME.kavosh. The file appears whole or not at all."""
         path = Path(path).expanduser()
         check_stored_name(path)
+        check_not_among(path, self.files)
         ranking = Ranking.of(self.dictionary)
         together = min(BYTES_COLLAPSED_TOGETHER, self.options.memory_budget // 16)
         groups = keys.regrouped(self.collapsed(ranking), together)

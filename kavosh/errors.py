@@ -1,14 +1,35 @@
 """The errors that Kavosh raises. Each message names the cause and the remedy."""
 
 import shlex
+from typing import Any, NamedTuple
+
+from kavosh.secrecy import without_secrets
+
+
+class Place(NamedTuple):
+    """A line or a row of an input. A job's task counts from the byte where its `split` of a file starts."""
+
+    source: str
+    number: int
+    unit: str = "line"
+    split: tuple[str, int] | None = None
+
+    def __str__(self) -> str:
+        counting = f" (counting from byte {self.split[1]:,})" if self.split and self.split[1] else ""
+        return f"{self.source}{counting}, {self.unit} {self.number:,}"
 
 
 class KavoshError(Exception):
-    """Any error that Kavosh raises on purpose."""
+    """Any error that Kavosh raises on purpose. With a `place`, the `problem` goes on from its name."""
 
     exit_status = 1
-    # For an error in a job's task: the file of its split, and the byte where the split starts.
-    split: tuple[str, int] | None = None
+
+    def __init__(self, problem: str, place: Place | None = None) -> None:
+        self.problem, self.place = without_secrets(problem), place
+        super().__init__(self.problem)
+
+    def __str__(self) -> str:
+        return f"{self.place or ''}{self.problem}"
 
 
 class OptionError(KavoshError, ValueError):
@@ -27,8 +48,14 @@ class AmbiguousLayout(InputError):
     """`choices` holds, for each way to read the input, the options to add and what they mean."""
 
     def __init__(self, problem: str, choices: list[tuple[list[str], str]]) -> None:
-        self.problem, self.choices = problem, choices
-        super().__init__(self.with_command([]))
+        super().__init__(problem)
+        self.choices = choices
+
+    def __str__(self) -> str:
+        return self.with_command([])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem, self.choices)
 
     def with_command(self, command: list[str]) -> str:
         lines = [f"  {shlex.join(command + options)}    # {meaning}" for options, meaning in self.choices]

@@ -1,15 +1,18 @@
 """Files that appear whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from kavosh.errors import OptionError, OutputError
+
+Identity = tuple[int, int]
 
 
 @contextmanager
@@ -18,12 +21,11 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
-        scratch.touch()
-        if path.exists():
-            shutil.copymode(path, scratch)
-        yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        with scratch.open("xb") as handle:  # Windows flushes only through a handle that may write.
+            if path.exists():
+                shutil.copymode(path, scratch)
+            yield scratch
+            os.fsync(handle.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -40,6 +42,19 @@ def writing(path: Path) -> Iterator[Path]:
         raise OutputError(f"Cannot write {path}: {reason}. Any earlier file there is as it was.") from error
 
 
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder, which becomes `path` if the block succeeds and nothing is there by then."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="_kavosh-", dir=path.parent) as private:
+        (scratch := Path(private, path.name)).mkdir()
+        yield scratch
+        try:
+            scratch.rename(path)
+        except OSError as error:
+            raise OutputError(f"Cannot make {path}: {error.strerror}. Whatever is there is kept.") from error
+
+
 def check_writable(path: Path) -> None:
     if path.is_dir():
         raise OptionError(f"{path} is a folder. Name a file to write.")
@@ -47,9 +62,37 @@ def check_writable(path: Path) -> None:
         raise OptionError(f"There is no folder {path.parent} to write {path.name} in. Create it first.")
 
 
-def check_not_among(output: Path, inputs: Iterable[str]) -> None:
-    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+def identity_of(status: os.stat_result) -> Identity:
+    """What all the paths and links to one file share."""
+    return status.st_dev, status.st_ino
+
+
+def check_not_among(output: Path, inputs: Collection[Identity]) -> None:
+    if output.exists() and identity_of(output.stat()) in inputs:
         raise OptionError(f"{output} is an input, and the result would replace it. Name another file.")
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """What changes when a file is written to, replaced or removed."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def with_checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest() + content
+
+
+def read_checked(path: Path) -> bytes | None:
+    """What was stored `with_checksum`, or None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    content = stored[hashlib.sha256().digest_size :]
+    return content if with_checksum(content) == stored else None
 
 
 class Temporary:
@@ -59,4 +102,9 @@ class Temporary:
         handle, name = tempfile.mkstemp(suffix, "kavosh-")
         os.close(handle)
         self.path = Path(name)
-        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        weakref.finalize(self, remove_if_own, self.path, os.getpid())
+
+
+def remove_if_own(path: Path, maker: int) -> None:
+    if os.getpid() == maker:  # A forked child shares its parent's objects.
+        path.unlink(missing_ok=True)

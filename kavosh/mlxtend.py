@@ -167,6 +167,21 @@ def _with_subsets(itemsets: np.ndarray, supports: np.ndarray) -> tuple[np.ndarra
 class TransactionEncoder:
     """Lists of items to a one-hot matrix, and back."""
 
+    _output = "default"
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """As in scikit-learn: have `transform` return a "pandas" or "polars" frame."""
+        if transform not in (None, "default", "pandas", "polars"):
+            raise OptionError(f"The output must be default, pandas or polars, not {transform!r}.")
+        self._output = transform or self._output
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {}
+
+    def set_params(self) -> Self:
+        return self
+
     def fit(self, X: Iterable[Iterable[Any]], y: Any = None) -> Self:
         self.columns_ = sorted(set(chain.from_iterable(X)))
         self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
@@ -176,18 +191,26 @@ class TransactionEncoder:
         rows = np.repeat(np.arange(len(X)), np.fromiter(map(len, X), np.int64))
         columns = np.fromiter(map(self.columns_mapping_.__getitem__, chain.from_iterable(X)), np.int64)
         if sparse:
+            if self._output != "default":
+                raise OptionError(f"A {self._output} output cannot be sparse. Drop sparse=True, or set_output.")
             from scipy.sparse import csr_matrix
 
             return csr_matrix((np.ones(len(rows), np.bool_), (rows, columns)), (len(X), len(self.columns_)))
         matrix = np.zeros((len(X), len(self.columns_)), np.bool_)
         matrix[rows, columns] = True
+        if self._output == "pandas":
+            return pd.DataFrame(matrix, X.index if isinstance(X, pd.Series) else None, self.columns_, copy=False)
+        if self._output == "polars":
+            import polars
+
+            return polars.DataFrame(matrix, list(map(str, self.columns_)), orient="row")
         return matrix
 
     def fit_transform(self, X: Sequence[Sequence[Any]], sparse: bool = False) -> Any:
         return self.fit(X).transform(X, sparse)
 
     def inverse_transform(self, array: Any) -> list[list[Any]]:
-        return [[self.columns_[column] for column in np.flatnonzero(row)] for row in array]
+        return [[self.columns_[column] for column in np.flatnonzero(row)] for row in np.asarray(array)]
 
-    def get_feature_names_out(self) -> np.ndarray:
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.columns_, object)

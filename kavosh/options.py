@@ -16,7 +16,7 @@ OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
 VERTICALS = ("diffset", "eclat", "declat", "mixed")
 RUNNERS = ("embedded", "inline", "local", "hadoop")
 
-DEFAULT_TOP, DEFAULT_MAX_LENGTH = 100, 4
+DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
 
 # The groups that options fall into. A command takes whole groups.
 READING, MINING, ITEMSETS, RULES, LIMITS = "reading", "mining", "itemsets", "rules", "limits"
@@ -199,9 +199,13 @@ class Options:
         if self.runner == "embedded" and (given := self.given(JOBS, STORES, ALGORITHMS)):
             named = "mrjob's arguments are" if self.mrjob_args else f"{flag_of(min(given))} is"
             raise OptionError(f"{named} for jobs. Add --runner local or --runner hadoop.")
-        if self.batch and not self.reducer_store:
-            raise OptionError("--batch names a batch in the --reducer-store, which is missing.")
-        if self.reducer_store and servers.OWN_HOST in self.reducer_store.host:
+        if self.environment and self.runner != "hadoop":
+            raise OptionError("--environment is for Hadoop's nodes. Add --runner hadoop, or drop it.")
+        if self.batch and not (self.reducer_store and self.reducer_store.name):
+            raise OptionError("--batch names a batch that is kept, so it needs a --reducer-store that ends in /NAME.")
+        if self.rule_store and self.rule_store.name:
+            raise OptionError(f"--rule-store keeps nothing under a name. To publish rules, pass -o {self.rule_store}.")
+        if self.reducer_store and self.reducer_store.is_own_host:
             raise OptionError("Every rule node reads all of the --reducer-store, so it must be one server, not {host}.")
 
     def given(self, *groups: str) -> dict[str, Any]:

@@ -19,6 +19,8 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 def parsed(flag: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
     try:
         return parse(value)
+    except OptionError:
+        raise
     except ValueError as error:
         raise OptionError(f"{flag} {error}{'' if '?' in str(error) else '.'}") from None
 

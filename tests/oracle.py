@@ -93,6 +93,12 @@ def score(rule, by, total):
     }[by]
 
 
+def is_informative(rule):
+    """Of a table's rule: no condition is from a consequent's column, and no absence from a present value's."""
+    present, absent, consequent = ({item.partition("=")[0] for item in side} for side in rule[:3])
+    return not (present | absent) & consequent and not present & absent
+
+
 def possible_rules(baskets, least, target, absent, include, only, exclude, max_consequent):
     def count(present, lacked=frozenset()):
         return sum(weight for basket, weight in baskets.items() if present <= basket and not lacked & basket)
@@ -124,7 +130,7 @@ def possible_rules(baskets, least, target, absent, include, only, exclude, max_c
 def rules(
     baskets, min_count=None, min_support=None, min_confidence=0, min_lift=0, min_length=1, max_length=None,
     target=(), absent=0, include=(), only=(), exclude=(), max_consequent=1, prune=None, alpha=None,
-    top=None, by="leverage", per_consequent=False,
+    top=None, by="leverage", per_consequent=False, is_table=False,
 ):  # fmt: skip
     baskets = weighted(baskets)
     total, least = baskets.total(), least_count(baskets, min_count, min_support)
@@ -135,7 +141,7 @@ def rules(
             max_length or max(4, min_length, len(include) + 1),
         )
     possible = list(possible_rules(baskets, least, target, absent, include, only, exclude, max_consequent))
-    occurring = [rule for rule in possible if rule.count >= least]
+    occurring = [rule for rule in possible if rule.count >= least and (not is_table or is_informative(rule))]
     kept = [
         rule
         for rule in occurring

@@ -54,3 +54,10 @@ class OwnRedis:
     def kill_and_restart(self):
         self.__exit__()
         self.__enter__()
+
+
+def wait_until(is_so, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -139,3 +139,34 @@ def test_many_rows_on_either_side_of_one_word_of_items(items, options):
     counts = Counter(frozenset(part) for basket in baskets for size in (1, 2, 3) for part in combinations(basket, size))
     found = kavosh.mine_itemsets(baskets, min_count=2, max_length=3, threads=1, **options)
     assert dict(itemsets_in(found)) == {itemset: count for itemset, count in counts.items() if count >= 2}
+
+
+@pytest.mark.parametrize("seed", range(9000, 9080))
+def test_a_tables_absences_never_restate_a_column(seed):
+    rng = random.Random(seed)
+    values = {"plan": "abc", "churn": "yn", "town": ["p", "q", None], "age": "jk"}
+    rows = [{name: rng.choice(known) for name, known in values.items()} for _ in range(rng.choice([12, 60]))]
+    rows = [row | {"age": "j"} if row["plan"] == "a" else row for row in rows]
+    options = {
+        "absent": rng.choice([1, 2]),
+        "target": rng.choice([[], ["churn=y"], ["churn=y", "churn=n", "plan=a"]]),
+        "prune": rng.choice([True, False]),
+        "max_length": rng.choice([3, 4]),
+        "max_consequent": rng.choice([1, 1, 2]),
+        **rng.choice([{"min_count": 2}, {"top": 5}, {"min_count": 2, "top": 3, "per_consequent": True}]),
+    }
+    baskets = [[f"{name}={value}" for name, value in row.items() if value] for row in rows]
+    options["target"] = [item for item in options["target"] if any(item in basket for basket in baskets)]
+    found = kavosh.mine_rules(rows, layout="table", **options, **[{}, {"runner": "inline", "nodes": 3}][seed % 2])
+    assert rules_in(found) == oracle.rules(baskets, is_table=True, **options), options
+
+
+@pytest.mark.parametrize("seed", range(9100, 9140))
+def test_the_best_rules_of_more_baskets_than_64_bits_can_square(seed):
+    rng = random.Random(seed)
+    weights = Counter(
+        {frozenset(basket): rng.randrange(1, 2 ** rng.choice([3, 35, 45])) for basket in random_baskets(rng, 6, 30)}
+    )
+    options = {"top": rng.choice([1, 5, 40]), "per_consequent": rng.random() < 0.3, "prune": rng.random() < 0.5}
+    found = kavosh.mine_rules(as_weighted_table(weights), weight="n", **options)
+    assert rules_in(found) == oracle.rules(weights, **options), options

@@ -3,6 +3,7 @@
 import gzip
 import platform
 import re
+import shutil
 import signal
 import sys
 import time
@@ -140,6 +141,37 @@ class TestHadoop2(OnEveryCluster):
         assert len(found) > 1000
         assert sorted(map(repr, found)) == sorted(map(repr, embedded))
 
+    def test_of_two_runs_with_one_output_the_loser_removes_nothing(self, cluster, baskets, tmp_path):
+        """The folder appears once the runs have checked that it is new."""
+        asked = [sys.executable, "-m", "kavosh", "itemsets", baskets, "--runner=hadoop", "-o", "hdfs:///race/best"]
+        with cluster.start(*asked, "--top=5") as first, cluster.start(*asked, "--top=7") as second:
+            said = {top: run.communicate()[1] for top, run in ((5, first), (7, second))}
+        assert sorted([first.returncode, second.returncode]) == [0, 1], said
+        won, lost = (5, 7) if first.returncode == 0 else (7, 5)
+        assert "was made by something else during this run" in said[lost]
+        assert f"Wrote {won} itemsets" in said[won]
+        assert len(loaded(cluster, "hdfs:///race/best", tmp_path)) == won
+        listed = cluster.run("hadoop", "fs", "-ls", "-R", "-C", "/race")[0].split()
+        assert listed == ["/race/best", "/race/best/_SUCCESS", "/race/best/part-00000.parquet"]
+
+    def test_a_damaged_part_is_an_error_when_hadoop_logs_only_warnings(self, cluster, baskets, tmp_path):
+        quiet = shutil.copytree(cluster.run("sh", "-c", "echo $HADOOP_CONF_DIR")[0].strip(), tmp_path / "conf")
+        (quiet / "log4j.properties").write_text((quiet / "log4j.properties").read_text().replace("=INFO", "=WARN"))
+        (tmp_path / "parts").mkdir()
+        (tmp_path / "parts/0.csv").write_bytes(baskets.read_bytes())
+        (tmp_path / "parts/1.csv").write_bytes(baskets.read_bytes() + b"caf\xe9\n")
+        kavosh.mine_rules(baskets).write(tmp_path / "rules.parquet")
+        asked = ["recommend", tmp_path / "parts", "--rules", tmp_path / "rules.parquet", "--runner=hadoop"]
+        offers, said = cluster.run("env", f"HADOOP_CONF_DIR={quiet}", sys.executable, "-m", "kavosh", *asked, status=2)
+        assert "1.csv, line 20,001 is not utf-8" in said
+        assert len(offers.splitlines()) <= 1
+
+    def test_a_file_that_is_denied_or_named_twice(self, cluster, baskets):
+        cluster.run("sh", "-c", "echo a,b | hadoop fs -Dfs.permissions.umask-mode=077 -put - /private.csv")
+        as_guest = ["env", "HADOOP_USER_NAME=guest", sys.executable, "-m", "kavosh", "rules", "--runner=hadoop"]
+        assert "Permission denied" in cluster.run(*as_guest, "hdfs:///private.csv", status=2)[1]
+        assert "named twice" in cluster.run(*as_guest, "hdfs:///private.csv", "hdfs:///priv*", status=2)[1]
+
 
 class TestHadoop3(OnEveryCluster):
     options = ("--version", "3")
@@ -231,6 +263,10 @@ class TestThreeWorkers(OnEveryCluster):
         assert "mine_published.py" in settings
         seen = "".join([*said, logs, settings, str(pq.read_schema(tmp_path / "a.parquet").metadata)])
         assert not [url for url in stores.values() if urlsplit(url).password in seen]
+        kept = [path for path in (cluster.state / "data").rglob("*") if "usercache" in path.parts and path.is_file()]
+        assert any(path.name == "spec.json" for path in kept)
+        small = b"".join(path.read_bytes() for path in kept if path.suffix in (".json", ".xml", ".sh", ""))
+        assert not [url for url in stores.values() if urlsplit(url).password.encode() in small]
         assert cluster.leftovers() == []
 
 

@@ -1,16 +1,19 @@
 """The mrjob jobs under the inline and local runners."""
 
+import itertools
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import oracle
 import pytest
 from helpers import in_order, itemsets_in, random_question, rules_in
 from helpers import write_baskets as write_lines
 
 import kavosh
+from kavosh.engine import dealing
 from kavosh.mapreduce import blocks, driver, simulators
 from kavosh.mapreduce.mine_patterns import MinePatterns
 from kavosh.reading import text
@@ -120,3 +123,46 @@ def test_a_share_that_fits_only_once_its_equal_rows_are_merged(tmp_path):
     different = [[*basket, f"j{copy}"] for basket in baskets for copy in range(4)]
     with pytest.raises(kavosh.TooLargeError, match="share of the baskets cannot be searched within 1 MB"):
         kavosh.mine_itemsets(different, memory="1MB", **asked)
+
+
+def test_only_one_task_deals_the_masks_out(generated, monkeypatch):
+    """Each call gets other estimates, as it might on another processor."""
+    estimate, generator = dealing.estimate, np.random.default_rng(0)
+    expected = in_order(kavosh.mine_itemsets(generated, min_count=40))
+    monkeypatch.setattr(
+        dealing, "estimate", lambda *given: [each * generator.uniform(1, 2, len(each)) for each in estimate(*given)]
+    )
+    assert in_order(kavosh.mine_itemsets(generated, min_count=40, runner="inline", nodes=4)) == expected
+
+
+def test_a_task_refuses_rows_that_were_routed_by_another_deal(generated, monkeypatch):
+    tasks_in, numbers = blocks.tasks_in, itertools.count()
+    monkeypatch.setattr(blocks, "tasks_in", lambda block: tasks_in(block)[next(numbers) // 4 :])
+    with pytest.raises(kavosh.JobError, match="different plans"):
+        kavosh.mine_itemsets(generated, min_count=40, runner="inline", nodes=4)
+
+
+@pytest.mark.parametrize("asked", ["offers", "offers for a log", "kavosh", "spc", "shfim", "ascf", "bira", "tkfim"])
+def test_no_outcome_rests_on_a_counter(tmp_path, monkeypatch, asked):
+    """On Hadoop they come from the client's log, which a site may silence."""
+    submit = simulators.Simulator.submit
+    monkeypatch.setattr(simulators.Simulator, "submit", lambda *given: submit(*given) and {})
+    rows = (
+        ["order,item\n", *(f"{n // 2},{'ab'[n % 2]}\n" for n in range(40_000))]
+        if "log" in asked
+        else ["a,b,c\n", "a\n"] * 30_000
+    )
+    for part in range(2):
+        (tmp_path / f"{part}.csv").write_text("".join(rows))
+    rules = kavosh.mine_rules([["a", "b", "z"]])
+
+    def run(**where):
+        if "offers" in asked:
+            return sorted(map(repr, kavosh.recommend(tmp_path, rules, n=1, **where)))
+        return in_order(kavosh.mine_itemsets(tmp_path, min_count=2, **where, **({"algorithm": asked} if where else {})))
+
+    assert run(runner="inline", nodes=2) == run()
+    with (tmp_path / "1.csv").open("ab") as part:
+        part.write(b"7,caf\xe9\n")
+    with pytest.raises(kavosh.InputError, match=rf"1\.csv, line {len(rows) + 1:,} is not utf-8"):
+        run(runner="inline", nodes=2)

@@ -105,3 +105,14 @@ def test_groceries_from_lists_to_rules(data):
     )
     assert len(found) > 100
     pd.testing.assert_frame_equal(found, expected)
+
+
+def test_the_encoder_gives_a_frame_when_asked():
+    from mlxtend.preprocessing import TransactionEncoder as Theirs
+
+    from kavosh.mlxtend import TransactionEncoder as Ours
+
+    baskets = [["tea", "milk"], ["jam"]]
+    ours, theirs = (encoder().set_output(transform="pandas").fit_transform(baskets) for encoder in (Ours, Theirs))
+    assert ours.equals(theirs)
+    assert Ours().set_output(transform="polars").fit_transform(baskets).to_dicts() == theirs.to_dict("records")

@@ -57,6 +57,7 @@ def test_offers_equal_brute_force(seed):
         "by": rng.choice(["confidence_lower", "lift", "leverage", "confidence", "count"]),
     }
     asked["exclude"] = rng.choice([[], ["i1"]])
+    carts[-1] = ["i1"]
     wanted = [brute_force(expected, len(baskets), cart, **asked) for cart in carts]
     assert [as_tuples(rules.recommend(cart, **asked)) for cart in carts] == wanted
     found = list(kavosh.recommend(carts, rules, **asked, **RUNNERS[seed % 2]))
@@ -154,3 +155,58 @@ def test_most_popular_passes_over_what_the_cart_holds():
     carts = backtest.Rows(np.array([0, 1, 2, 3]), np.array([0, 3, 0], np.uint32), np.ones(3, np.int64))
     hits, _ = backtest.most_popular(carts, np.array([1, 1, 2]), np.array([9, 8, 7, 6]), 1)
     assert hits.tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("where", RUNNERS)
+@pytest.mark.parametrize("layout", ["baskets", "one cell", "onehot"])
+@pytest.mark.parametrize("odd", ["\u200b,,", ",,", '"",,', " ,\u00a0,", "\ufeff,,", "\x1c,,"])
+def test_a_line_that_nobody_can_see_moves_no_offer_to_another_customer(tmp_path, where, layout, odd):
+    header, ann, bob, options = {
+        "baskets": ("customer,item 1,item 2", "ann,tea", "bob,beer,pen", {"layout": "baskets"}),
+        "one cell": ("customer,items,note", "ann,tea,", "bob,beer|pen,", {"layout": "baskets", "item": "items"}),
+        "onehot": ("customer,tea,beer", "ann,1,0", "bob,0,1", {"layout": "onehot"}),
+    }[layout]
+    (tmp_path / "a.csv").write_text("\n".join([header, odd, ann, odd, bob, odd, ""]))
+    rules = kavosh.mine_rules([["tea", "cake"], ["beer", "crisps"]])
+    offers = kavosh.recommend(tmp_path / "a.csv", rules, basket="customer", **options, **where)
+    assert [(row["basket"], row["item"]) for row in offers] == [("ann", "cake"), ("bob", "crisps")]
+    assert offers.parameters["baskets"] == 2
+
+
+@pytest.mark.parametrize("where", RUNNERS)
+def test_an_excluded_name_must_be_an_item(where):
+    rules, carts = kavosh.mine_rules([["Coffee", "cake"], ["cake", "jam"]]), [["cake"], ["rare"]]
+    for slip in ("coffee", "Cofee", "jam,Cofee"):
+        with pytest.raises(kavosh.OptionError, match="Did you mean 'Coffee'"):
+            kavosh.recommend(carts, rules, exclude=slip, **where)
+    with pytest.raises(kavosh.OptionError, match="Did you mean 'Coffee'"):
+        rules.recommend(["cake"], exclude="coffee")
+    assert kavosh.recommend(carts, rules, exclude=["rare", "Coffee"], **where).items == ["jam"]
+    assert kavosh.recommend(carts, rules, exclude="coffee", ignore_case=True, **where).items == ["jam"]
+
+
+@pytest.mark.parametrize("where", RUNNERS)
+def test_an_ignored_column_is_not_read(where):
+    past = pd.DataFrame({"plan": ["a", "a", "b", "b"] * 3, "churn": ["yes", "yes", "no", "yes"] * 3})
+    rules = kavosh.mine_rules(past, target="churn=yes", min_count=1)
+    assert [row["basket"] for row in kavosh.recommend(past, rules, **where)] == [3, 7, 11]
+    assert len(kavosh.recommend(past, rules, ignore="Churn", **where)) == 12
+    assert len(kavosh.recommend(past, rules, ignore="Churn", exclude="churn", **where)) == 0
+
+
+def test_a_long_number_is_offered_as_text_in_a_workbook(tmp_path):
+    first, second = 123456789012345678, 123456789012345679
+    kavosh.recommend([[first]], kavosh.mine_rules([[first, second]])).write(tmp_path / "offers.xlsx")
+    sheet = (
+        python_calamine.load_workbook(tmp_path / "offers.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
+    assert (sheet[1][2], sheet[1][5]) == (str(second), str(first))
+
+
+def test_rules_may_come_as_a_frame():
+    frame = kavosh.mine_rules(baskets_of("ab ab c")).to_pandas()
+    assert kavosh.recommend([["a"]], frame).items == ["b"]
+    with pytest.raises(kavosh.InputError, match="lacks the columns"):
+        kavosh.recommend([["a"]], frame[["antecedent", "consequent"]])

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from kavosh import machine
+from kavosh.mapreduce import environment
+
 pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[1]
@@ -44,6 +47,19 @@ def test_an_inline_task_may_compile_after_an_embedded_run_has(tmp_path):
     for options in ("", "runner='inline', nodes=2"):
         code = f"import kavosh; kavosh.mine_itemsets([[1, 2], [1]], {options})"
         assert "Compiling" in run(sys.executable, "-c", code, env=os.environ | {"KAVOSH_CACHE": str(tmp_path)}).stderr
+
+
+def test_the_task_environment_is_rebuilt_if_damaged_and_needs_no_distutils(tmp_path):
+    archive = environment.cached()
+    (damaged := tmp_path / "environments" / archive.name).parent.mkdir()
+    damaged.write_bytes(archive.read_bytes()[: 2**20])
+    (tmp_path / "kernels").symlink_to(machine.cache_folder() / "kernels")
+    run(sys.executable, "-m", "kavosh", "environment", env=os.environ | {"KAVOSH_CACHE": str(tmp_path)})
+    shutil.unpack_archive(damaged, tmp_path / "unpacked")
+    # Debian's Python has only a stub, unless python3-distutils is installed.
+    importing = "import mrjob.job, distutils.spawn; print(distutils.spawn.__file__)"
+    found = run(sys.executable, "-S", "-c", importing, cwd=tmp_path, env={"PYTHONPATH": "unpacked"}).stdout
+    assert "unpacked/distutils" in found
 
 
 def test_the_kernels_stay_within_their_arrays():

@@ -80,3 +80,11 @@ def test_planted_rules_survive_alpha_and_pruning(tmp_path):
         sides = ("antecedent", "antecedent_absent", "consequent")
         (rule,) = [r for r in found if all(r[side] == planted[side] for side in sides) and not r["consequent_absent"]]
         assert rule["confidence"] == pytest.approx(planted["confidence"], abs=0.1)
+
+
+@pytest.mark.parametrize("more", [{}, {"min_length": 5}, {"include": "0"}, {"alpha": 1}])
+def test_too_many_longer_consequents_are_refused_before_they_take_memory(more):
+    """Sixteen items make 43 million rules, which would need gigabytes to be counted at the end."""
+    baskets = [list(range(16))] * 40 + [["other"]] * 4000
+    with pytest.raises(kavosh.TooLargeError, match="more than 1,000,000 rows"):
+        kavosh.mine_rules(baskets, min_count=1, max_consequent=15, max_results=10**6, memory="2GB", **more)

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 import oracle
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -20,6 +21,7 @@ from scipy import stats
 import kavosh
 from kavosh.engine.fisher import log_p_values
 from kavosh.engine.ratios import excess_over_chance, in_64_bits
+from kavosh.reading.cells import name_of
 
 HOSTILE = [
     "=1+1",
@@ -196,3 +198,26 @@ def test_a_threshold_with_more_digits_than_64_bits_hold():
     assert rules_in(kavosh.mine_rules(baskets, min_count=1, min_confidence=just_above)) == oracle.rules(
         baskets, 1, min_confidence=1
     )
+
+
+ROUND_TRIPS = {
+    "a.csv": lambda frame, path: frame.to_csv(path),
+    "b.csv": lambda frame, path: pa.Table.from_pandas(frame).to_pandas().to_csv(path, index=False),
+    "a.parquet": lambda frame, path: frame[::-1].to_parquet(path),
+    "b.parquet": lambda frame, path: pl.from_pandas(frame).write_parquet(path),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.xlsx": lambda frame, path: frame.to_excel(path),
+}
+
+
+@pytest.mark.parametrize("name", ROUND_TRIPS)
+@pytest.mark.parametrize("items", [["Cake", 'it\'s, "odd"', "a\\b\nc"], [1, 22, 333], [0.5, 2.0, 3.25]])
+def test_rules_that_went_through_pandas_load_and_make_offers(tmp_path, name, items):
+    rules = kavosh.mine_rules(
+        [items, items, items[:2], items[1:], items[:1], items[2:], items[:1]], min_count=1, absent=1
+    )
+    ROUND_TRIPS[name](rules.to_pandas(), tmp_path / name)
+    loaded = kavosh.load(tmp_path / name)
+    assert (len(loaded), loaded.parameters["baskets"]) == (len(rules), 7)
+    offered, expected = ([name_of(item) for item in each.recommend(items[:1]).items] for each in (loaded, rules))
+    assert offered == expected != []

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,7 +20,7 @@ import pytest
 import redis
 from helpers import baskets_of, counts_in, in_order, itemsets_in, random_question, rules_in, run_cli
 from psycopg2.extras import execute_values
-from servers import STORES, OwnRedis, exported, stores_up
+from servers import STORES, OwnRedis, exported, stores_up, wait_until
 
 import kavosh
 from benchmarks.measuring import store_urls
@@ -226,7 +226,7 @@ def test_passwords_reach_tasks_only_in_a_private_file(stores, sql, tmp_path, mon
     found = kavosh.mine_itemsets(
         stores["mapper_store"], query="SELECT ARRAY[1, 2] AS items", runner="local", nodes=1, **stores
     )
-    assert holders == {("passwords.json", 0o600)}
+    assert holders == {("secrets.json", 0o600)}
     assert commands
     assert not any(password in text for password in passwords for text in (*commands, json.dumps(found.parameters)))
     assert not list(tmp_path.iterdir())
@@ -377,3 +377,118 @@ def test_the_private_servers_want_their_passwords_and_only_the_reducers_keeps_a_
         1,
         0,
     ]
+
+
+def test_a_run_that_fails_stores_nothing(stores, name, tmp_path):
+    kavosh.mine_rules(baskets_of("ab"), reducer_store=name)
+    for asked in ({"target": "slip"}, {"max_results": 1}, {"population": 1}):
+        with pytest.raises(kavosh.KavoshError):
+            kavosh.mine_rules(baskets_of("bcd"), reducer_store=name, **asked)
+    (too_long := tmp_path / "a.jsonl").write_text(json.dumps([letter * 20_000 for letter in "xy"]))
+    assert "too long" in run_cli("itemsets", too_long, "--reducer-store", name, "-o", tmp_path / "a.xlsx").stderr
+    assert kavosh.read(name).item_counts() == {"a": 1, "b": 1}
+    assert len(kavosh.mine_rules(baskets_of("bcd"), reducer_store=name, target="a")) == 1
+
+
+@pytest.mark.parametrize(
+    ("type", "keys", "baskets"),
+    [
+        ("citext", ["Ann", "ANN", "bob", "Bob "], 2),
+        ("numeric", ["1", "1.00", "1.10", "1.1"], 2),
+        ("float8", ["0", "-0", "1.5", "1.50"], 2),
+        ("text", ["k", "\u2003k\u200b", "K", "\x0bK"], 2),
+        ("char(5)", ["k", "k  ", "m", "m"], 2),
+        ("interval", ["1 day", "24 hours", "1 day", "1 day"], 2),
+        ("json", ["1", "1", "1.0", "1.0"], 2),
+        ("date", ["infinity", "infinity", "2024-01-01", "2024-01-01"], 2),
+    ],
+)
+def test_every_runner_groups_keys_of_any_type_alike(mine, sql, type, keys, baskets):
+    sql.execute(f"CREATE EXTENSION IF NOT EXISTS citext; CREATE TABLE sales (key {type}, item text)")
+    sql.executemany("INSERT INTO sales VALUES (%s, %s)", list(zip(keys, "abab", strict=True)))
+    assert mine(table="sales", basket="key", item="item").parameters["baskets"] == baskets
+
+
+def test_dates_beyond_pythons_are_items(mine):
+    found = mine(query="SELECT ARRAY['infinity', '0044-03-15 BC', '2024-01-01']::date[] AS items", max_length=1)
+    assert counts_in(found) == {"infinity": 1, "0044-03-15 BC": 1, "2024-01-01": 1}
+
+
+@pytest.mark.parametrize("where", [{}, {"runner": "local", "nodes": 1}], ids=["embedded", "job"])
+def test_a_urls_parameters_are_obeyed_and_its_secrets_kept(urls, sql, tmp_path, where):
+    url = urlsplit(urls["mapper_store"])
+    sql.execute('DROP ROLE IF EXISTS "ann@corp.example"; CREATE ROLE "ann@corp.example" LOGIN PASSWORD %s', ["p@ss"])
+    parameters = "user=ann@corp.example&password=p@ss&sslpassword=SECRET&client_encoding=LATIN1"
+    two_hosts = f"postgresql://127.0.0.1:1,{url.hostname}:{url.port}{url.path}?{parameters}"
+    found = kavosh.mine_itemsets(two_hosts, query="SELECT ARRAY[current_user::text, 'crème']", max_length=1, **where)
+    assert counts_in(found) == {"ann@corp.example": 1, "crème": 1}
+    for extension in ("parquet", "html"):
+        found.write(tmp_path / f"a.{extension}")
+        written = (tmp_path / f"a.{extension}").read_bytes()
+        assert (b"ann%40corp.example@" in written, b"SECRET" in written, b"p@ss" in written) == (True, False, False)
+
+
+def test_tasks_get_the_clients_variables(urls, monkeypatch):
+    """Hadoop's tasks inherit no environment, so these have to come with the run."""
+    monkeypatch.setenv("PGOPTIONS", "-c work_mem=7MB")
+    bare = [f"--python-bin=env -u PGOPTIONS {sys.executable}"]
+    query = "SELECT ARRAY[current_setting('work_mem')]"
+    assert counts_in(kavosh.mine_itemsets(urls["mapper_store"], query=query, runner="local", mrjob_args=bare)) == {
+        "7MB": 1
+    }
+
+
+def test_a_statement_timeout_is_no_dead_server(urls):
+    with pytest.raises(kavosh.InputError, match=r"statement timeout\. To allow it more time"):
+        kavosh.read(
+            f"{urls['mapper_store']}?options=-c%20statement_timeout%3D200", query="SELECT ARRAY[pg_sleep(9)::text]"
+        )
+
+
+def stored_and_published(url):
+    """Use all that a name can hold, and return the offers for a cart."""
+    for batch in ("3*ab c", "ab d"):
+        rules = kavosh.mine_rules(baskets_of(batch), min_count=1, reducer_store=url, nodes=2)
+    assert len(kavosh.read(url)) == 6
+    kavosh.publish(rules, url)
+    return kavosh.load(url).recommend(["a"]).items
+
+
+def test_a_redis_database_named_in_the_query(tmp_path):
+    with OwnRedis(tmp_path, "--appendonly", "yes") as server:
+        assert stored_and_published(f"redis://127.0.0.1:{server.port}/shop?db=3") == ["b"]
+        assert server.client.info("keyspace").keys() == {"db3"}
+
+
+def test_redis_under_tls_with_a_private_authority(tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "ca.pem", OwnRedis(tmp_path).port
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=cache -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True)
+    tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
+    with OwnRedis(tmp_path, "--appendonly", "yes", *tls):
+        assert stored_and_published(f"rediss://127.0.0.1:{port}/0/shop?ssl_ca_certs={certificate}") == ["b"]
+        with pytest.raises(kavosh.InputError, match="certificate"):
+            kavosh.load(f"rediss://127.0.0.1:{port}/0/shop")
+
+
+def test_a_managed_redis_that_has_no_info_or_only_a_replica(tmp_path):
+    with OwnRedis(tmp_path, "--rename-command", "INFO", "", "--rename-command", "CLUSTER", "") as server:
+        assert stored_and_published(f"{server.url}/shop") == ["b"]
+    with OwnRedis(tmp_path) as server, OwnRedis(tmp_path, "--replicaof", "127.0.0.1", str(server.port)):
+        wait_until(lambda: server.client.info()["connected_slaves"])
+        assert stored_and_published(f"{server.url}/shop") == ["b"]
+
+
+def test_redis_in_cluster_mode(tmp_path):
+    with ExitStack() as stack:
+        nodes = []
+        for number in range(3):
+            (folder := tmp_path / str(number)).mkdir()
+            bus = ["--cluster-port", str(OwnRedis(folder).port)]
+            nodes.append(stack.enter_context(OwnRedis(folder, "--appendonly", "yes", "--cluster-enabled", "yes", *bus)))
+        joining = ["redis-cli", "--cluster-yes", "--cluster", "create", *(f"127.0.0.1:{node.port}" for node in nodes)]
+        subprocess.run(joining, capture_output=True, check=True)
+        wait_until(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
+        for name in ("shop", "till", "{web}"):
+            assert stored_and_published(f"{nodes[0].url}/{name}") == ["b"]
+        assert sum(node.client.dbsize() > 0 for node in nodes) > 1

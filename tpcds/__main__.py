@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from kavosh.cli import process
+from kavosh.cli.parameters import Group
 from kavosh.cli.terminal import say, showing_progress
 from tpcds.tables import CHANNELS
 from tpcds.view import BASKETS, CONDITIONS, COUNTED, LEVELS, View
@@ -47,7 +48,7 @@ def describe(counts: Counter[str]) -> str:
     return f"The view is of {total}: {kinds[0]} (left out), {kinds[1]}, {kinds[2]}."
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 def tpcds() -> None:
     """Market baskets of TPC-DS. WAREHOUSE is a folder, or an hdfs:// or postgresql:// URL."""
 
@@ -71,13 +72,17 @@ def add_run(command: str) -> None:
     @view_options
     @click.argument("options", nargs=-1, type=click.UNPROCESSED)
     def run(warehouse: str, options: tuple[str, ...], **shape: Any) -> int:
-        ours = ["--basket=basket", "--item=item", f"--max-length={LONGEST_PATTERN}"]
+        ours = ["--basket=basket", "--item=item"]
+        if not any(option.startswith("--max-length") for option in options):
+            ours.append(f"--max-length={LONGEST_PATTERN}")
         if command == "rules" and not any(option.startswith("--target") for option in options):
             ours.append(f"--target={shape['level']}")  # Channel and demographics are conditions only.
         with ExitStack() as stack:
             with showing_progress():
                 input, counts = stack.enter_context(warehouse_at(warehouse, MRJOB_ARGS).opened(View(**shape)))
             say(describe(counts))
+            if any(option.startswith("--runner") for option in options):
+                input = [word for word in input if not word.startswith("--runner")]
             return process.run([command, *input, *ours, *options, "--", *MRJOB_ARGS])
 
 

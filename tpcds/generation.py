@@ -17,11 +17,14 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from kavosh import machine, progress
+from kavosh.cli.parameters import StrictCommand
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.errors import JobError, OptionError
+from kavosh.files import new_folder
 from kavosh.mapreduce import hdfs
 from kavosh.parallel import in_threads
-from kavosh.servers import kind_of, without_passwords
+from kavosh.secrecy import shown
+from kavosh.servers import check_has_no_secret, kind_of
 from kavosh.stores.inputs import server_at
 from tpcds.tables import DIMENSIONS, SALES
 
@@ -72,25 +75,20 @@ def already_there(table: Table, destination: str) -> OptionError:
 
 def into_folder(table: Table, destination: str) -> None:
     """Like the other two, it gives the table its name only once it is whole."""
-    final, unfinished = Path(destination, table.name), Path(destination, f"_{table.name}")
-    if final.exists():
+    if (final := Path(destination, table.name)).exists():
         raise already_there(table, destination)
-    shutil.rmtree(unfinished, ignore_errors=True)
-    unfinished.mkdir(parents=True)
-    for file in table.files():
-        shutil.move(file, unfinished)
-    unfinished.rename(final)
+    with new_folder(final) as unfinished:
+        for file in table.files():
+            shutil.move(file, unfinished)
 
 
 def into_hdfs(table: Table, destination: str) -> None:
-    final, unfinished = posixpath.join(destination, table.name), posixpath.join(destination, f"_{table.name}")
-    if (shell := hdfs.on_client()).exists(final):
+    if (shell := hdfs.on_client()).exists(final := posixpath.join(destination, table.name)):
         raise already_there(table, destination)
-    shell.run("-rm", "-r", "-f", "-skipTrash", hdfs.literal(unfinished))
-    shell.run("-mkdir", "-p", unfinished)
-    for file in table.files():
-        shell.run("-put", file.as_uri(), unfinished)
-    shell.run("-mv", hdfs.literal(unfinished), final)
+    with hdfs.new_folder(final, shell) as (private, name):
+        shell.run("-mkdir", "-p", f"{private}/{name}")
+        for file in table.files():
+            shell.run("-put", file.as_uri(), f"{private}/{name}")
 
 
 def into_postgres(table: Table, destination: str) -> None:
@@ -118,7 +116,7 @@ def sql_type(type: pa.DataType) -> str:
     return f"numeric({type.precision}, {type.scale})" if pa.types.is_decimal(type) else SQL_TYPES.get(type, "text")
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(cls=StrictCommand, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("destination", required=False)
 @click.option("--scale", type=click.FloatRange(0.01, 100_000), default=1.0, show_default=True, help="The scale factor.")
 @click.option("--parts", type=click.IntRange(1), help="Files for each table of sales. Default: the scale factor.")
@@ -132,9 +130,10 @@ def fill(destination: str | None, scale: float, parts: int | None, format: str, 
     if not destination:
         click.echo(generator())
         return
+    check_has_no_secret(destination)
     deliver = into_postgres if kind_of(destination) else into_hdfs if "://" in destination else into_folder
     with showing_progress():
         for name in tables or SALES + DIMENSIONS:
             files = (parts or math.ceil(scale)) if name in SALES else 1
             deliver(Table(name, scale, files, "parquet" if kind_of(destination) else format), destination)
-    say(f"Filled {without_passwords(destination)} at scale factor {scale:g}.")
+    say(f"Filled {shown(destination)} at scale factor {scale:g}.")

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from mrjob.compat import jobconf_from_env
-
 from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import BlockJob, add_to_output, read_blocks
+from kavosh.mapreduce.job import BlockJob, read_blocks
 from kavosh.mapreduce.spec import Spec
 from kavosh.mapreduce.splits import pieces_of
 from tpcds.joining import Lookups, write_view
@@ -29,13 +27,13 @@ class MakeView(BlockJob):
         return 0
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
-        (orders,) = read_blocks(Path(self.options.orders))
+        (orders,) = read_blocks(self.side_file("orders"))
         view, lookups = View(**orders.facts["view"]), Lookups(orders.facts["names"], *orders.arrays)
         with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
-            part = Path(folder, f"part-{int(jobconf_from_env('mapreduce.task.partition')):05}.parquet")
+            part = Path(folder, f"part-{int(self.setting('mapreduce.task.partition')):05}.parquet")
             threads = self.spec.options.thread_count
             counts = write_view(pieces_of(self), view, orders.facts["channel"], lookups, part, threads)
-            add_to_output(part)
+            self.add_to_output(part)
         for name, lines in counts.items():
             self.count(name, lines)
         yield from ()

@@ -14,6 +14,7 @@ from mrjob.hadoop import fully_qualify_hdfs_path
 
 from kavosh import machine, progress
 from kavosh.errors import InputError, OptionError
+from kavosh.files import new_folder
 from kavosh.mapreduce import driver, hdfs
 from kavosh.mapreduce.hadoop import client_shell
 from kavosh.mapreduce.runner import Step
@@ -21,7 +22,7 @@ from kavosh.options import Options
 from kavosh.reading.inputs import expand, format_of, open_sources
 from kavosh.reading.recipe import Recipe
 from kavosh.reading.source import Piece
-from kavosh.servers import kind_of
+from kavosh.servers import check_has_no_secret, kind_of
 from kavosh.stores.inputs import server_at
 from tpcds import sql
 from tpcds.joining import Lookups, lookups_of, sales_columns, write_view
@@ -43,6 +44,7 @@ class Warehouse(ABC):
 
 
 def warehouse_at(location: str, mrjob_args: list[str]) -> Warehouse:
+    check_has_no_secret(location)
     if kind_of(location):
         return Database(location)
     return Hdfs(location, mrjob_args) if "://" in location else Folder(location)
@@ -58,18 +60,14 @@ class Folder(Warehouse):
         return (piece for source in sources for piece in source.pieces(wanted, machine.cores()))
 
     def store(self, view: View, destination: str) -> Counter[str]:
-        if (folder := Path(destination)).exists():
+        if Path(destination).exists():
             raise OptionError(f"{destination} exists already. Name a new folder, or remove that one.")
         progress.begin("Making the view")
         lookups, counts = lookups_of(view, self.pieces), Counter[str]()
-        folder.mkdir(parents=True)
-        try:
+        with new_folder(Path(destination)) as folder:
             for channel in view.channels:
                 sales = self.pieces(CHANNELS[channel].table, sales_columns(view, channel))
                 counts += write_view(sales, view, channel, lookups, folder / f"{channel}.parquet", machine.cores())
-        except BaseException:
-            shutil.rmtree(folder)
-            raise
         return counts
 
     @contextmanager
@@ -98,12 +96,9 @@ class Hdfs(Warehouse):
         if "://" not in destination or self.shell.exists(destination):
             raise OptionError(f"The view of a warehouse in HDFS needs a new hdfs:// folder, and {destination} is none.")
         lookups, counts = self.lookups(view), Counter[str]()
-        try:
+        with hdfs.new_folder(destination, self.shell) as (private, name):
             for channel in view.channels:
-                counts.update(self.run_job(view, channel, lookups, posixpath.join(destination, channel)))
-        except BaseException:
-            self.remove(destination)
-            raise
+                counts.update(self.run_job(view, channel, lookups, posixpath.join(private, name, channel)))
         return counts
 
     def run_job(self, view: View, channel: str, lookups: Lookups, destination: str) -> dict[str, int]:

@@ -93,6 +93,8 @@ def _configure(options: argparse.Namespace) -> int:
         raise ClusterError("--hadoop-home and --data-dir are paths on the nodes. Make them absolute.")
     site = read_site(options.hosts)
     configuration = Configuration(site, Distribution(options.hadoop_home), options.data_dir)
+    if taken := [host for host in configuration.site.hosts if (options.output / host).exists()]:
+        raise ClusterError(f"{options.output / taken[0]} exists already. Remove it, or choose another --output.")
     configuration.write(options.output)
     print(f"Copy the files in {options.output}/HOST into each host's HADOOP_CONF_DIR.")
     print("Once YARN is running, assign the roles:")

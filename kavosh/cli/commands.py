@@ -6,15 +6,16 @@ from typing import Any
 import click
 
 from kavosh import __version__, files
-from kavosh.cli.destination import Destination, into_a_pipe
+from kavosh.cli.destination import Destination, check_not_an_input, into_a_pipe
 from kavosh.cli.generate import generate
 from kavosh.cli.offers import evaluate, recommend
-from kavosh.cli.parameters import Command, inputs
+from kavosh.cli.parameters import Command, Group, inputs
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.errors import OptionError
 from kavosh.options import Options
-from kavosh.phrases import counted, sized
-from kavosh.servers import kind_of, without_passwords
+from kavosh.phrases import counted, printable, sized
+from kavosh.secrecy import shown
+from kavosh.servers import check_has_no_secret, kind_of
 
 result_file = click.option(
     "-o",
@@ -27,7 +28,7 @@ print_commands = click.option(
 )
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 @click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
 def kavosh() -> None:
@@ -83,16 +84,15 @@ def mine(command: str, inputs: tuple[str, ...], output: str | None, print_comman
         if not driver.needs_driver(inputs, options):
             with showing_progress():
                 summary = driver.mine_into(command, inputs, options, destination.location)
-            say(*summary)
+            say(*map(printable, summary))
             return
-    with showing_progress():
-        result = api.mine(command, inputs, options)
+    with showing_progress(), api.mining(command, inputs, options) as result:
         table = result.as_text() if destination.is_terminal else None
         if output:
             destination.store(result)
     say(result.summary)
     if output:
-        say(f"Wrote {counted(len(result), result.noun)} to {without_passwords(output)}.")
+        say(f"Wrote {counted(len(result), result.noun)} to {shown(output)}.")
     elif table is not None:
         click.echo(f"\n{table}")
     else:
@@ -104,6 +104,7 @@ def mine(command: str, inputs: tuple[str, ...], output: str | None, print_comman
 def print_hadoop_commands(command: str, inputs: tuple[str, ...], options: Options, output: str | None) -> None:
     if not output or "://" not in output or kind_of(output) or options.runner != "hadoop":
         raise OptionError("--print-commands is for Hadoop, and needs a folder for the result: -o hdfs:///rules.")
+    check_has_no_secret(output)
     from kavosh.mapreduce import driver
 
     with showing_progress():
@@ -121,6 +122,7 @@ def report(file: str, output: str) -> None:
         raise OptionError("A report is a web page. End its name in .html.")
     from kavosh import api
 
+    check_not_an_input(Path(output), (file,), Options())
     with showing_progress():
         api.load(file).write(output)
     say(f"Wrote {output}.")
@@ -152,6 +154,7 @@ def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
 
     check_stored_name(output)
     files.check_writable(output)
+    check_not_an_input(output, inputs, options)
     with showing_progress():
         baskets = api.read_with(inputs, options)
         baskets.write(output)

@@ -11,7 +11,7 @@ from typing import IO, Any, Self
 from kavosh import files
 from kavosh.errors import OptionError
 from kavosh.options import Options
-from kavosh.servers import kind_of
+from kavosh.servers import check_has_no_secret, kind_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Destination:
     def checked(cls, output: str | None, inputs: tuple[str, ...], options: Options, takes_rules: bool = False) -> Self:
         """Refuse a wrong destination before the work, not after it."""
         destination = cls(output or "", options)
+        check_has_no_secret(destination.location)
         if kind_of(output):
             if kind_of(output) != "redis" or not takes_rules:
                 raise OptionError("Of servers, only Redis takes a result, and only rules. Write a file instead.")
@@ -48,8 +49,8 @@ class Destination:
         elif output:
             from kavosh.results.writers import check_destination
 
-            check_destination(Path(output))
-            files.check_not_among(Path(output), inputs)
+            check_destination(Path(output).expanduser())
+            check_not_an_input(Path(output).expanduser(), inputs, options)
         return destination
 
     def _shell(self) -> Any:
@@ -59,7 +60,7 @@ class Destination:
 
     def as_file(self) -> AbstractContextManager[Path]:
         if not self.is_hdfs:
-            return nullcontext(Path(self.location))
+            return nullcontext(Path(self.location).expanduser())
         from kavosh.mapreduce.hdfs import uploading
 
         return uploading(self.location, self._shell())
@@ -72,6 +73,13 @@ class Destination:
             return
         with self.as_file() as path:
             result.write(path)
+
+
+def check_not_an_input(output: Path, inputs: tuple[str, ...], options: Options) -> None:
+    from kavosh.reading.inputs import files_named
+
+    if output.exists():
+        files.check_not_among(output, files_named([*inputs, *filter(None, [options.like])]))
 
 
 @contextmanager

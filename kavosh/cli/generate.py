@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from kavosh import values
+from kavosh.cli.parameters import Group
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.phrases import counted
 
 
-@click.group()
+@click.group(cls=Group)
 def generate() -> None:
     """Write seeded synthetic data."""
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from kavosh import measures, values
+from kavosh.errors import OptionError
 from kavosh.options import GROUPS_OF, Options, declarations
 
 DEFAULTS = {each.name: each.default for each in fields(Options)}
@@ -27,7 +28,22 @@ def declared_parameters(command: str) -> Iterator[click.Option]:
             )
 
 
-class Command(click.Command):
+class StrictCommand(click.Command):
+    """Refuses an option that is given twice, unless it is repeatable. click would keep the last, and say nothing."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for each in given:
+            if isinstance(each, click.Option) and each.expose_value and not each.multiple and given.count(each) > 1:
+                raise OptionError(f"{each.opts[-1]} is given twice, and takes one value. Drop one.")
+        return super().parse_args(ctx, args)
+
+
+class Group(click.Group):
+    command_class = StrictCommand
+
+
+class Command(StrictCommand):
     """A command that takes the options of `declared`, lists them by group, and keeps what follows `--`."""
 
     def __init__(self, *arguments: Any, declared: str, **settings: Any) -> None:

@@ -14,7 +14,7 @@ import click
 from kavosh.cli.commands import kavosh
 from kavosh.errors import AmbiguousLayout, KavoshError
 from kavosh.phrases import printable
-from kavosh.servers import without_passwords
+from kavosh.secrecy import shown, without_secrets
 
 INTERRUPTED, TERMINATED = 130, 143
 
@@ -33,11 +33,21 @@ def main(command: click.Command = kavosh, name: str = "kavosh", arguments: list[
 
 
 def run(arguments: list[str], command: click.Command = kavosh, name: str = "kavosh") -> int:
+    def censored(text: str) -> str:
+        """A password may hold a space, so the arguments themselves are looked for first."""
+        for argument in arguments:
+            text = text.replace(argument, shown(argument))
+        return without_secrets(text)
+
+    def complain(message: str, status: int) -> int:
+        print("kavosh:", "\n".join(map(printable, censored(message).splitlines())), file=sys.stderr)
+        return status
+
     try:
         return command.main(arguments, name, standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show(shown := io.StringIO())
-        print(without_passwords(shown.getvalue()), end="", file=sys.stderr)
+        error.show(usage := io.StringIO())
+        print(censored(usage.getvalue()), end="", file=sys.stderr)
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         return complain("interrupted.", INTERRUPTED)
@@ -45,16 +55,11 @@ def run(arguments: list[str], command: click.Command = kavosh, name: str = "kavo
         return int(exit.code or 0)
     except Exception as error:
         if "--debug" in arguments:
-            traceback.print_exc()
+            print(censored(traceback.format_exc()), end="", file=sys.stderr)
         if isinstance(error, AmbiguousLayout):
-            return complain(error.with_command(["kavosh", *map(without_passwords, arguments)]), error.exit_status)
+            return complain(error.with_command(["kavosh", *map(shown, arguments)]), error.exit_status)
         if isinstance(error, KavoshError):
             return complain(str(error), error.exit_status)
         if isinstance(error, MemoryError):
             return complain("out of memory. Pass --memory with what is really free, or raise the support.", 1)
         return complain(f"{type(error).__name__}: {error}. Run again with --debug for the details.", 1)
-
-
-def complain(message: str, status: int) -> int:
-    print("kavosh:", "\n".join(map(printable, without_passwords(message).splitlines())), file=sys.stderr)
-    return status

@@ -18,7 +18,6 @@ def say(*lines: str) -> None:
 def showing_progress() -> AbstractContextManager[None]:
     """A bar on a terminal, or a line now and then in a log. Short work shows nothing."""
     show = draw_bar if sys.stderr.isatty() else write_lines
-    # mrjob's inline runner swaps `sys.stderr` while it runs a task.
     return progress.reported_by(partial(show, stream=sys.stderr), "Starting")
 
 

@@ -1,5 +1,6 @@
 """Arrays that wait for a later stage: in memory up to a budget, and in a temporary file beyond it."""
 
+import mmap
 import tempfile
 import threading
 import weakref
@@ -39,11 +40,15 @@ class Spool:
                 ) from error
             return spilled
 
-    def read_into(self, array: NDArray[Any], position: int) -> None:
+    def read(self, position: int, length: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """Through a mapping, because forked children would share the file's offset."""
         assert self._file is not None
-        with self._lock:
-            self._file.seek(position)
-            self._file.readinto(array.data)  # type: ignore[attr-defined]
+        if not length:
+            return np.empty(0, dtype)
+        before = position % mmap.ALLOCATIONGRANULARITY
+        size = before + length * dtype.itemsize
+        with mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=position - before) as mapped:
+            return np.frombuffer(mapped, dtype, length, before).copy()
 
 
 class Spilled:
@@ -52,16 +57,14 @@ class Spilled:
 
     def __getitem__(self, wanted: slice) -> NDArray[Any]:
         start, stop, _ = wanted.indices(self.length)
-        array = np.empty(stop - start, self.dtype)
-        self.spool.read_into(array, self.position + start * self.dtype.itemsize)
-        return array
+        return self.spool.read(self.position + start * self.dtype.itemsize, stop - start, self.dtype)
 
 
 class Parts:
     """A list of `Rows` on a spool."""
 
     def __init__(self, budget: int) -> None:
-        self.nbytes, self.shape = 0, (0, 0)
+        self.budget, self.nbytes, self.shape = budget, 0, (0, 0)
         self._spool = Spool(budget)
         self._held: list[tuple[Any, ...]] = []
 
@@ -69,6 +72,10 @@ class Parts:
         self._held.append(tuple(self._spool.hold(array) for array in (rows.offsets, rows.items, rows.weights)))
         self.nbytes += rows.nbytes
         self.shape = (self.shape[0] + rows.size, self.shape[1] + len(rows.items))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle appends the parts one by one, so those that are spilled here may spill there."""
+        return Parts, (self.budget,), None, iter(self)
 
     def __len__(self) -> int:
         return len(self._held)

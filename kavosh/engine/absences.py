@@ -42,6 +42,8 @@ class Absences(NamedTuple):
     may_lack: Flags
     # For a consequent "lacks T", T. For any other item, itself.
     subjects: Ids
+    # The values of one column of a table share a number. They exclude each other, which is no news.
+    columns: Ints
     # How many items begin every mask and are in no row, because all rows hold them.
     prefix: int
 
@@ -101,9 +103,13 @@ def _extend(goal: Goal, absences: Absences, root: Projection, masks: Found, walk
             registers.family += depth == 1
             continue
         level = walk.levels[depth]
+        mask = masks.items[family.start :][: family.required]
         if depth == 0:
+            if family.consequent != NO_ID and shares_column(absences, mask, family.consequent):
+                registers.family += 1
+                continue
             level.count, level.mask_count, level.next = family.count, family.mask_count, 0
-        elif not try_lacking(goal, absences, family, walk, depth):
+        elif not try_lacking(goal, absences, family, walk, depth) or shares_column(absences, mask, level.lacked):
             continue
 
         length = family.required + depth
@@ -212,13 +218,21 @@ def try_lacking(goal: Goal, absences: Absences, family: Record, walk: Walk, dept
     level.lacked, level.next = item, item + 1
     level.count = parent.count - walk.holding_both[depth - 1, item]
     level.mask_count = parent.mask_count - walk.holding[depth - 1, item]
-    is_subject = family.consequent != NO_ID and item == absences.subjects[family.consequent]
+    is_subject = family.consequent != NO_ID and absences.columns[item] == absences.columns[family.consequent]
     is_idle = goal.prunes and level.mask_count == parent.mask_count
     return (
         absences.may_lack[item]
         and not (is_subject or is_idle)
         and can_reach(goal, family, level.count, family.required + depth)
     )
+
+
+@inlined
+def shares_column(absences: Absences, mask: Ids, item: int) -> bool:
+    sharing = 0
+    for held in mask:
+        sharing += absences.columns[held] == absences.columns[item]
+    return sharing > 0
 
 
 @inlined

@@ -1,7 +1,4 @@
-"""Deal the masks out to rule nodes, and a node's masks to its threads.
-
-The deal depends on the item counts alone, so every task of a job works out the same one.
-"""
+"""Deal the masks out to rule nodes, and a node's masks to its threads."""
 
 import heapq
 

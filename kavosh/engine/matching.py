@@ -60,7 +60,7 @@ def index(antecedents: Rows, absent: Rows, items: Ids, names: int) -> Offers:
 
 def best_offers(offers: Offers, baskets: Rows, names: int, wanted: int) -> Ids:
     """A row for each basket, best first, padded with `NO_ID`."""
-    best = np.full((baskets.size, wanted), NO_ID, np.uint32)
+    best = np.full((baskets.size, max(min(wanted, names), 1)), NO_ID, np.uint32)
     _match(offers, baskets, np.zeros(names, np.bool_), np.empty(len(offers.nodes), np.uint32), best)
     return best
 

@@ -20,7 +20,8 @@ from kavosh import arrays, errors
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.engine.families import pick
 from kavosh.engine.rows import Rows
-from kavosh.engine.state import FAMILY, Found
+from kavosh.engine.state import FAMILY, TASK, Found
+from kavosh.engine.types import Records
 
 CODEC = pa.Codec("lz4")
 # Hadoop holds a few copies of each line on a small heap.
@@ -53,15 +54,15 @@ def blocks_in(lines: Iterable[bytes]) -> Iterator[Block]:
     """Raises the error that an earlier task recorded, on meeting it."""
     for block in map(Block.from_line, lines):
         if block.kind == "failure":
-            error = getattr(errors, block.facts["type"])(block.facts["message"])
-            error.split = block.facts["split"]
-            raise error
+            place = block.facts["place"]
+            raise getattr(errors, block.facts["type"])(block.facts["problem"], place and errors.Place(*place))
         yield block
 
 
 def failure_block(error: errors.KavoshError) -> Block:
-    type_name = next(each.__name__ for each in type(error).__mro__ if hasattr(errors, each.__name__))
-    return Block("failure", {"type": type_name, "message": str(error), "split": error.split})
+    if isinstance(error, errors.AmbiguousLayout):
+        error = errors.InputError(str(error))
+    return Block("failure", {"type": type(error).__name__, "problem": error.problem, "place": error.place})
 
 
 def key_for(reducer: int, reducers: int) -> str:
@@ -110,6 +111,15 @@ def found_in(block: Block) -> Found:
     for name, column in zip(FAMILY.names or (), columns, strict=True):
         families[name] = column
     return Found(families, items.astype(np.uint32))
+
+
+def deal_blocks(tasks: list[Records]) -> Iterator[Block]:
+    for node, own in enumerate(tasks):
+        yield Block("deal", {"node": node}, tuple(narrowed(own[name]) for name in TASK.names or ()))
+
+
+def tasks_in(block: Block) -> Records:
+    return np.rec.fromarrays(block.arrays, TASK).view(np.ndarray).astype(TASK)
 
 
 def dictionary_blocks(dictionary: Dictionary) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Tally, added_up
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import BlockJob
+from kavosh.mapreduce.job import BlockJob, plan_of
 from kavosh.mapreduce.splits import baskets_of
 
 
@@ -20,7 +20,12 @@ class CountItems(BlockJob):
         return ((0, block) for block in blocks.dictionary_blocks(tally.dictionary()))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
-        return blocks.dictionary_blocks(added_up(map(blocks.dictionary_in, incoming), self.spec.recipe.ignore_case))
+        spec = self.spec
+        dictionary = added_up(map(blocks.dictionary_in, incoming), spec.recipe.ignore_case)
+        yield from blocks.dictionary_blocks(dictionary)
+        # Only this one task deals the masks out. With a reducer store, the driver does, from all that it holds.
+        if spec.options.algorithm == "kavosh" and "reducer_store" not in spec.servers:
+            yield from blocks.deal_blocks(plan_of(spec, dictionary).tasks)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,19 @@
 
 import json
 import logging
+import posixpath
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from kavosh import servers
-from kavosh.errors import OptionError
-from kavosh.mapreduce import algorithms
+from kavosh.conversion.dictionary import Tally
+from kavosh.errors import InputError, OptionError
+from kavosh.mapreduce import algorithms, hdfs
+from kavosh.mapreduce.blocks import blocks_in
 from kavosh.mapreduce.count_items import CountItems
 from kavosh.mapreduce.finish_result import FinishResult
 from kavosh.mapreduce.group_log import GroupLog
@@ -23,10 +26,9 @@ from kavosh.mapreduce.recommend_offers import RecommendOffers, scored_in
 from kavosh.mapreduce.runner import Runner, Step
 from kavosh.mapreduce.simulators import Simulator
 from kavosh.mapreduce.spec import Spec
-from kavosh.mapreduce.staging import stage
+from kavosh.mapreduce.staging import Staged, stage
 from kavosh.mining.plan import Plan
 from kavosh.mining.rule_node import Harvest
-from kavosh.mining.summary import describe_job
 from kavosh.offers.scoring import Scored
 from kavosh.options import Options
 from kavosh.phrases import counted
@@ -53,35 +55,37 @@ def steps_of(spec: Spec) -> list[Step]:
     return [*steps, Step(MinePatterns, steps[-1].reads, "patterns")]
 
 
-def mine(command: str, data: Any, options: Options) -> tuple[str, Plan, Harvest]:
-    """Returns the input's name, the plan, and what is left for the finishing step."""
+@contextmanager
+def mining(command: str, data: Any, options: Options) -> Iterator[tuple[Staged, Plan, Harvest]]:
+    """Gives what is left for the finishing step. A named store keeps the batch only if the block succeeds."""
     algorithm = algorithms.find(command, options)
-    with prepared(command, data, options) as runner:
+    with prepared(command, data, options) as runner, ExitStack() as stack:
         if algorithm:
             plan, harvest = algorithm.mine(runner, conversion_steps(runner.spec))
         elif runner.spec.servers.keys() & {"reducer_store", "rule_store"}:
-            plan, harvest = mine_with_redis(runner)
+            plan, harvest = stack.enter_context(mining_with_redis(runner))
         else:
             *_, counters = map(runner.run, steps_of(runner.spec))
             plan, found = runner.plan_and("patterns")
             harvest = harvest_from(plan, found)
             harvest.counters = counters | harvest.counters
         harvest.passes = harvest.passes or runner.costs
-        return runner.spec.input_name, plan, harvest
+        yield runner.staged, plan, harvest
 
 
-def mine_with_redis(runner: Runner) -> tuple[Plan, Harvest]:
+@contextmanager
+def mining_with_redis(runner: Runner) -> Iterator[tuple[Plan, Harvest]]:
     from kavosh.mapreduce import deployment
-    from kavosh.stores.reducer_store import RedisBaskets
+    from kavosh.stores.reducer_store import RedisBaskets, commit
 
-    options, steps, note = runner.options, conversion_steps(runner.spec), None
+    options, steps, published = runner.options, conversion_steps(runner.spec), None
     with deployment.scratch_space(options, runner.spec.run) as shelves:
         if isinstance(held := runner.staged.input.sources[0], RedisBaskets):
             plan, counters = deployment.mine_published(runner, held, held.recipe, {})
             found = read_blocks(runner.fetch(["patterns"]) / "patterns")
         elif options.reducer_store:
             list(map(runner.run, steps))
-            held, first_plan, note = deployment.publish(runner, steps[-1].reads)
+            held, first_plan, *_ = published = deployment.publish(runner, steps[-1].reads)
             plan, counters = deployment.mine_published(runner, held, first_plan.recipe, first_plan.dictionary.skipped)
             found = read_blocks(runner.fetch(["patterns"]) / "patterns")
         else:
@@ -90,18 +94,21 @@ def mine_with_redis(runner: Runner) -> tuple[Plan, Harvest]:
         if options.rule_store:
             found = deployment.looked_up(found, options.rule_store, runner.spec.run, shelves)
         harvest = harvest_from(plan, found)
-    harvest.counters, harvest.notes = counters | harvest.counters, [note] if note else []
-    return plan, harvest
+        harvest.counters = counters | harvest.counters
+        harvest.notes = [published.note] if published and published.note else []
+        yield plan, harvest
+        if published and published.new:
+            commit(shelves[0], published.new, plan.recipe, options.batch)
 
 
-def recommend(runner: Runner, rules: Rules, offering: Offering, n: int) -> tuple[Iterator[Scored], dict[str, int]]:
-    """The scored baskets, and the rows skipped, which are known once those have been taken."""
+def recommend(runner: Runner, rules: Rules, offering: Offering, n: int, tally: Tally) -> Iterator[Scored]:
+    """The scored baskets. By the first of them, `tally` has the input's items and the rows skipped."""
     ships = {"rules": runner.folder / "rules.parquet", "offering": runner.folder / "offering.json"}
     rules.write(ships["rules"])
     ships["offering"].write_text(json.dumps({"n": n, **offering._asdict()}))
     runner.run(Step(RecommendOffers, None, "offers", ships))
-    skipped = dict(runner.spec.skipped)
-    return scored_in(runner.fetch(["offers"]) / "offers", skipped), skipped
+    tally.skipped.update(runner.spec.skipped)
+    return scored_in(runner.fetch(["offers"]) / "offers", tally)
 
 
 def needs_driver(data: Any, options: Options) -> str | None:
@@ -114,14 +121,16 @@ def needs_driver(data: Any, options: Options) -> str | None:
 
 def mine_into(command: str, data: Any, options: Options, destination: str) -> list[str]:
     """Leave the result in HDFS, as Parquet parts. Returns a summary."""
-    with prepared(command, data, options) as runner:
-        *_, counters = map(runner.run, steps_of(runner.spec))
-        rows = runner.run(Step(FinishResult, "patterns", destination)).get("rows", 0)
-        return [
-            f"Read {runner.spec.input_name}: {runner.spec.recipe}. {counted(counters['baskets'], 'basket')}.",
-            *describe_job(counters),
-            f"Wrote {counted(rows, command.removesuffix('s'))} to {destination}, whose metadata has the full summary.",
-        ]
+    name = posixpath.basename(destination.rstrip("/"))
+    with prepared(command, data, options, result_name=name) as runner:
+        assert runner.shell
+        list(map(runner.run, steps_of(runner.spec)))
+        with hdfs.new_folder(destination, runner.shell) as (private, _):
+            runner.run(Step(FinishResult, "patterns", private))
+            written = runner.shell.run("-cat", f"{hdfs.literal(private)}/part-00000")
+            (report,) = blocks_in(written.encode().splitlines())
+    rows = counted(report.facts["rows"], command.removesuffix("s"))
+    return [*report.facts["summary"], f"Wrote {rows} to {destination}."]
 
 
 def commands(command: str, data: Any, options: Options, destination: str) -> tuple[list[str], str]:
@@ -136,7 +145,12 @@ def commands(command: str, data: Any, options: Options, destination: str) -> tup
 
 @contextmanager
 def prepared(
-    command: str, data: Any, options: Options, is_bare: bool = False, recipe: Recipe | None = None
+    command: str,
+    data: Any,
+    options: Options,
+    is_bare: bool = False,
+    recipe: Recipe | None = None,
+    result_name: str | None = None,
 ) -> Iterator[Runner]:
     """`recipe` is one to read the input by, where it fits."""
     with tempfile.TemporaryDirectory(prefix="kavosh-", ignore_cleanup_errors=True) as name:
@@ -163,8 +177,12 @@ def prepared(
                 run=secrets.token_hex(8),
                 dialects=staged.dialects,
                 names=staged.names,
-                servers={role: str(server) for role, server in used.items()},
+                servers={role: [server.address, server.name] for role, server in used.items()},
                 skipped=staged.skipped,
+                result_name=result_name,
             )
-            runner.prepare(spec, staged, {role: server.password for role, server in used.items() if server.password})
-            yield runner
+            runner.prepare(spec, staged, {role: server.secrets for role, server in used.items()})
+            try:
+                yield runner
+            except InputError as error:
+                raise runner.with_true_line(error) from error.__cause__

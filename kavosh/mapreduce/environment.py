@@ -2,8 +2,10 @@
 only Python. It is packed from what is installed here, so it needs no network and has the very same versions."""
 
 import compileall
+import gzip
 import hashlib
 import importlib.metadata
+import os
 import platform
 import posixpath
 import py_compile
@@ -13,6 +15,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,10 +23,11 @@ from packaging.requirements import Requirement
 
 import kavosh
 from kavosh import files, machine, progress
-from kavosh.engine import jit
+from kavosh.engine import kernel_cache
 from kavosh.errors import JobError, OptionError
 from kavosh.mapreduce.algorithms import GROUP
 from kavosh.mapreduce.hdfs import Shell
+from kavosh.servers import check_has_no_secret
 
 PACKAGE = Path(kavosh.__file__).parent
 STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis", "async-timeout")
@@ -74,8 +78,8 @@ def contents() -> Iterator[tuple[Path, Path]]:
     """Each file, with its path in the archive."""
     for source in sources():
         yield source, source.relative_to(PACKAGE.parent)
-    for kernel in jit.cache_folder().glob("[!.]*"):
-        yield kernel, jit.SHIPPED.relative_to(PACKAGE.parent) / kernel.name
+    for kernel in kernel_cache.cache_folder().glob("[!.]*"):
+        yield kernel, kernel_cache.SHIPPED.relative_to(PACKAGE.parent) / kernel.name
     for distribution in distributions():
         for file in distribution.files or []:
             if not (UNNEEDED_FOLDERS & set(file.parts) or any(map(file.match, UNNEEDED_FILES))):
@@ -110,14 +114,23 @@ def build(path: Path) -> None:
                 archive.add(entry, entry.name)
 
 
+def is_whole(archive: Path) -> bool:
+    """gzip has a checksum at its end. This takes a second or two, and is needed only before an upload."""
+    try:
+        with gzip.open(archive) as content:
+            return content.seek(0, os.SEEK_END) > 0
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
 def cached() -> Path:
     """This installation's archive. Only the newest three are kept."""
     path = machine.cache_folder() / "environments" / archive_name()
-    if not path.exists():
+    if not is_whole(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        earlier = sorted(path.parent.glob("*.tar.gz"), key=lambda each: each.stat().st_mtime)
+        earlier = sorted(path.parent.glob("kavosh-environment-*.tar.gz"), key=lambda each: each.stat().st_mtime)
         build(path)
-        for stale in earlier[:-2]:
+        for stale in [each for each in earlier if each != path][:-2]:
             stale.unlink(missing_ok=True)
     return path
 
@@ -125,6 +138,7 @@ def cached() -> Path:
 def ship(shell: Shell, home: str, given: str | None) -> str:
     """The archive's place in HDFS. It is uploaded only once, so nodes also unpack it only once."""
     if given and "://" in given:
+        check_has_no_secret(given)
         shell.run("-mkdir", "-p", home)
         return given
     name = archive_name()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import BlockJob, add_to_output
+from kavosh.mapreduce.job import BlockJob
 from kavosh.mapreduce.mine_patterns import harvest_from
 from kavosh.mining.finishing import finish
 from kavosh.mining.summary import parameters_of
@@ -30,13 +30,17 @@ class FinishResult(BlockJob):
         finished = finish(self.plan, harvest, holds_rows=False)
         parameters = parameters_of(self.plan, self.spec.input_name, finished.rows, harvest)
         batches = chain([finished.expander.empty], finished.batches())
+        name = self.spec.result_name
         with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+            (marker := Path(folder, "_SUCCESS")).touch()
             for number, first in zip(count(), batches):
                 part = Path(folder, f"part-{number:05}.parquet")
                 write_parquet_batches(one_part(first, batches), first.schema, parameters, part)
-                add_to_output(part)
-        self.count("rows", finished.rows)
-        return []
+                # Hadoop marks only the job's own folder.
+                self.add_to_output(part, *[marker] if name and number == 0 else [], subfolder=name or "")
+        if name is None:
+            return []
+        return [Block("report", parameters)]
 
 
 def one_part(first: pa.RecordBatch, rest: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -30,8 +30,9 @@ class GroupLog(BlockJob):
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         recipe, tally = self.spec.row_recipe, Tally(Catalogue(self.spec.row_recipe.ignore_case))
-        shares = list(pairwise(np.linspace(0, BUCKETS, self.reducers(self.spec) + 1).astype(int)))
-        with blaming_the_split():
+        reducers = self.reducers(self.spec)
+        shares = list(pairwise(BUCKETS * reducer // reducers for reducer in range(reducers + 1)))
+        with blaming_the_split(self):
             for piece in pieces_of(self):
                 words, starts = read_entries(piece, recipe, tally)
                 for reducer, (first, last) in enumerate(shares):

@@ -19,7 +19,7 @@ from kavosh import progress
 from kavosh.errors import OptionError
 from kavosh.mapreduce import environment, hdfs, submission
 from kavosh.mapreduce.count_items import CountItems
-from kavosh.mapreduce.runner import NO_INPUT, Runner, Step
+from kavosh.mapreduce.runner import NO_INPUT, SECRETS, Runner, Step
 from kavosh.mapreduce.spec import Spec
 from kavosh.mapreduce.staging import Staged
 from kavosh.options import Options
@@ -65,19 +65,22 @@ class Hadoop(Runner):
         self.shell = hdfs.Shell([*self.hadoop, "fs"])
         self.home = fully_qualify_hdfs_path(probe._opts["hadoop_tmp_dir"])
         self.remote = posixpath.join(self.home, f"kavosh-{secrets.token_hex(6)}")
-        self.outputs = f"{self.remote}/outputs"
+        self.outputs, self.tag = f"{self.remote}/outputs", posixpath.basename(self.remote)
 
     def default_nodes(self, input_bytes: int) -> int:
         by_size = min(math.ceil(input_bytes / BYTES_PER_NODE), MOST_DEFAULT_NODES)
         return max(1, int(self.site_settings.get("mapreduce.job.reduces", by_size)))
 
-    def prepare(self, spec: Spec, staged: Staged, passwords: dict[str, str]) -> None:
-        super().prepare(spec, staged, passwords)
+    def prepare(self, spec: Spec, staged: Staged, secrets: dict[str, dict[str, str]]) -> None:
+        super().prepare(spec, staged, secrets)
         self.archive = environment.ship(self.shell, self.home, self.options.environment)
         progress.begin("Uploading")
         outgoing = self.folder / "outgoing"
         outgoing.mkdir()
         spec.save(outgoing / "spec.json")
+        if self.secrets:
+            Path(self.secrets).rename(outgoing / SECRETS)
+            self.secrets = f"{self.remote}/{SECRETS}"
         self.inputs = staged.remote or [f"{self.remote}/input"]
         if staged.local:
             staged.local[0].parent.rename(outgoing / "input")
@@ -128,6 +131,7 @@ class Hadoop(Runner):
         # A site's settings outrank our defaults, but not what the jobs rely on.
         composer._opts["jobconf"] = defaults | composer._opts["jobconf"]
         composer._opts["jobconf"] |= {
+            "mapreduce.job.tags": ",".join(filter(None, [self.site_settings.get("mapreduce.job.tags"), self.tag])),
             "mapreduce.job.reduces": str(step.job.reducers(self.spec)),
             "mapreduce.output.fileoutputformat.compress": "false",
         }
@@ -138,12 +142,7 @@ class Hadoop(Runner):
         return [*command, "-lazyOutput"] if step.job.leaves_files else command
 
     def submit(self, step: Step) -> dict[str, int]:
-        try:
-            return submission.submit(self.command(step), self.hadoop, step.job.title)
-        except BaseException:
-            if "://" in step.writes:
-                self.shell.attempt("-rm", "-r", "-f", "-skipTrash", hdfs.literal(step.writes))
-            raise
+        return submission.submit(self.command(step), self.hadoop, step.job.title, self.tag)
 
     def command_lines(self, steps: list[Step]) -> list[str]:
         clear = [*self.shell.command, "-rm", "-r", "-f", "-skipTrash", self.outputs]

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import secrets
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from kavosh.errors import InputError, JobError, OptionError
+from kavosh.errors import InputError, JobError, OptionError, OutputError
 
 LISTED_FILE = re.compile(r"^-\S+\s+\S+\s+.*?\s(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$", re.MULTILINE)
 
@@ -45,8 +46,7 @@ class Shell:
                 output, complaints = process.communicate()
             finally:
                 process.kill()
-        last_lines = complaints.decode(errors="replace").strip().splitlines()[-3:]
-        return process.returncode, output.decode(errors="replace"), " ".join(last_lines)
+        return process.returncode, output.decode(errors="replace"), last_lines(complaints)
 
     def run(self, *arguments: str) -> str:
         status, output, complaints = self.attempt(*arguments)
@@ -58,14 +58,15 @@ class Shell:
         return output
 
     def exists(self, location: str) -> bool:
-        return self.attempt("-test", "-e", location)[0] == 0
+        return self.attempt("-test", "-e", literal(location))[0] == 0
 
     def files(self, locations: list[str]) -> list[Listed]:
         """The files that Hadoop would read under these paths and globs."""
         status, output, complaints = self.attempt("-ls", "-R", *locations)
         if status:
             raise InputError(f"Cannot list {' '.join(locations)}: {complaints}")
-        found = {Listed(location, int(size), modified) for size, modified, location in LISTED_FILE.findall(output)}
+        found = [Listed(location, int(size), modified) for size, modified, location in LISTED_FILE.findall(output)]
+        check_distinct(found)
         named = {part for location in locations for part in location.split("/")}
         return sorted(
             each
@@ -79,8 +80,25 @@ class Shell:
             assert process.stdout
             try:
                 yield process.stdout
+                if not process.stdout.read(1) and process.wait():  # A refusal looks just like an empty file.
+                    raise InputError(f"Cannot read {location}: {last_lines(process.communicate()[1])}")
             finally:
                 process.kill()
+
+
+def last_lines(complaints: bytes) -> str:
+    return " ".join(complaints.decode(errors="replace").strip().splitlines()[-3:])
+
+
+def check_distinct(files: list[Listed]) -> None:
+    """Hadoop would read a file once for each path that leads to it. hdfs:///a and hdfs://head/a may be one file."""
+    seen: dict[tuple[str, int, str], set[str]] = {}
+    for file in files:
+        authority, _, path = file.location.partition("://")[2].partition("/")
+        others = seen.setdefault((posixpath.normpath(f"/{path}".replace("//", "/")), file.size, file.modified), set())
+        if others and (authority in others or not authority or "" in others):
+            raise InputError(f"{file.location} is named twice, so its baskets would count twice. Name it once.")
+        others.add(authority)
 
 
 def literal(location: str) -> str:
@@ -115,5 +133,25 @@ def uploading(location: str, shell: Shell) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
         yield Path(folder, "part-00000.parquet")
         Path(folder, "_SUCCESS").touch()
-        shell.run("-mkdir", "-p", posixpath.dirname(location.rstrip("/")) + "/")
-        shell.run("-put", Path(folder).as_uri(), location)
+        with new_folder(location, shell) as (private, name):
+            shell.run("-mkdir", "-p", private)
+            shell.run("-put", Path(folder).as_uri(), f"{private}/{name}")
+
+
+@contextmanager
+def new_folder(location: str, shell: Shell) -> Iterator[tuple[str, str]]:
+    """A private folder, and the name to make within it. That moves to `location`, unless something is there by then.
+
+    `-mv` puts a folder inside a target that exists. Given the parent as its target, it refuses instead.
+    """
+    parent, _, name = location.rstrip("/").rpartition("/")
+    private = f"{parent}/_kavosh-{secrets.token_hex(6)}"
+    try:
+        yield private, name
+        status, _, complaints = shell.attempt("-mv", literal(f"{private}/{name}"), literal(f"{parent}/"))
+        if status and shell.exists(location):
+            raise OutputError(f"{location} was made by something else during this run, and is kept. Name a new folder.")
+        if status:
+            raise OutputError(f"Cannot write {location}: {complaints}")
+    finally:
+        shell.attempt("-rm", "-r", "-f", "-skipTrash", literal(private))

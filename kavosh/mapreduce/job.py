@@ -3,30 +3,30 @@
 import itertools
 import json
 import os
+import posixpath
 import shutil
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stderr
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mrjob.compat import jobconf_from_env
 from mrjob.job import MRJob
 from mrjob.protocol import BytesProtocol
 from mrjob.step import MRStep
 
 from kavosh import progress
-from kavosh.conversion.dictionary import added_up
+from kavosh.conversion.dictionary import Dictionary, added_up
 from kavosh.errors import KavoshError
 from kavosh.mapreduce import blocks, hdfs
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.spec import Spec
 from kavosh.mining.plan import Plan
 from kavosh.reading.recipe import Recipe
-from kavosh.servers import Server, kind_of
+from kavosh.servers import Server
 
 COUNTERS = "Kavosh"
 FAILURES = "failures"
@@ -50,12 +50,23 @@ class BlockJob(MRJob):
     # Whether the output is files for the user, and not blocks for a later job.
     leaves_files: ClassVar[bool] = False
 
+    # Where a task finds its settings and its files. Tasks that share a process each get their own.
+    environment: Mapping[str, str] = os.environ
+    folder = Path()
+
     def map_blocks(self) -> Iterable[tuple[int, Block]]:
         """Read the split, and yield blocks with the reducer that each is for."""
         raise NotImplementedError
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterable[Block]:
         raise NotImplementedError
+
+    def mapped(self) -> Iterable[tuple[int, Block]]:
+        """All that a mapper sends, for a family of jobs to add to."""
+        return self.map_blocks()
+
+    def reduced(self, reducer: int, incoming: Iterator[Block]) -> Iterable[Block]:
+        return self.reduce_blocks(reducer, incoming)
 
     @classmethod
     def reducers(cls, spec: Spec) -> int:
@@ -64,7 +75,7 @@ class BlockJob(MRJob):
     def configure_args(self) -> None:
         super().configure_args()
         self.add_file_arg("--spec", required=True, help="The spec that `kavosh ... --print-commands` writes.")
-        self.add_file_arg("--passwords", help="The passwords of the spec's servers.")
+        self.add_passthru_arg("--secrets", help="Where the secrets of the spec's servers are, here or in HDFS.")
         for name in self.side_files:
             self.add_file_arg(f"--{name}", help=f"The output of the job that made the {name}.")
 
@@ -76,14 +87,14 @@ class BlockJob(MRJob):
         with self._as_task():
             reducers = self.reducers(self.spec)
             keys = [blocks.key_for(reducer, reducers) for reducer in range(reducers)]
-            shuffled = sum(self.stdout.write(block.to_line(keys[reducer])) for reducer, block in self.map_blocks())
+            shuffled = sum(self.stdout.write(block.to_line(keys[reducer])) for reducer, block in self.mapped())
             self.count("shuffle bytes", shuffled)
 
     def run_reducer(self, step_num: int = 0) -> None:
         with self._as_task():
             # The simulators may give one task the keys of several reducers.
             for reducer, lines in itertools.groupby(self.input_lines(), blocks.reducer_of):
-                for block in self.reduce_blocks(reducer, blocks.blocks_in(lines)):
+                for block in self.reduced(reducer, blocks.blocks_in(lines)):
                     self.stdout.write(block.to_line("0.0"))
 
     def input_lines(self) -> Iterator[bytes]:
@@ -91,16 +102,45 @@ class BlockJob(MRJob):
             return self._read_input()
         return iter(self.stdin)
 
+    def setting(self, name: str, default: Any = "") -> Any:
+        """From the job's configuration."""
+        return self.environment.get(name.replace(".", "_"), default)
+
+    def side_file(self, name: str) -> Path:
+        return self.folder / getattr(self.options, name)
+
     def server(self, role: str) -> Server:
-        url = self.spec.servers[role]
-        passwords = json.loads(Path(self.options.passwords).read_text()) if self.options.passwords else {}
-        return replace(Server.parse(url, kind_of(url) or ""), password=passwords.get(role)).on_this_host()
+        address, name = self.spec.servers[role]
+        return Server(address, name, self.secrets["servers"].get(role, {})).on_host()
+
+    @cached_property
+    def secrets(self) -> dict[str, Any]:
+        """Read from where the driver put them, since YARN would keep a shipped copy on every node."""
+        place = self.options.secrets
+        stored = hdfs.in_task().run("-cat", hdfs.literal(place)) if "://" in place else Path(place).read_text()
+        secrets = json.loads(stored)
+        os.environ.update(secrets["variables"])
+        return secrets
+
+    def add_to_output(self, *parts: Path, subfolder: str = "") -> None:
+        """Move files to this attempt's own folder, which Hadoop commits only if the attempt wins."""
+        folder = posixpath.join(self.setting("mapreduce.task.output.dir"), subfolder).rstrip("/")
+        if "://" not in folder:
+            Path(folder).mkdir(exist_ok=True)
+            for part in parts:
+                shutil.move(part, folder)
+            return
+        shell = hdfs.in_task()
+        if self.leaves_files:  # Its output is lazy, so Hadoop has not made the folder.
+            shell.run("-mkdir", "-p", folder)
+        shell.run("-moveFromLocal", *(part.as_uri() for part in parts), hdfs.literal(folder) + "/")
 
     def count(self, counter: str, amount: int) -> None:
         self.increment_counter(COUNTERS, counter, int(amount))
 
     def fail(self, error: KavoshError) -> None:
-        if self.leaves_files:  # No job follows to hand the error on to, and a scheduler must see this one fail.
+        # With no driver and no later job to hand the error on to, a scheduler must see this one fail.
+        if self.leaves_files and self.spec.result_name is None:
             sys.exit(f"{ERROR_MARK}{error}")
         self.stdout.write(blocks.failure_block(error).to_line("0.0"))
         self.count(FAILURES, 1)
@@ -110,9 +150,7 @@ class BlockJob(MRJob):
         # Kernels that were not shipped are compiled once for each node, into the user's own folder there.
         if user_folders := os.environ.get("LOCAL_USER_DIRS"):
             os.environ.setdefault("KAVOSH_CACHE", str(Path(user_folders.split(",")[0], "kavosh")))
-        # The inline runner puts a binary file in sys.stderr. Counters belong there, but a warning would crash on it.
-        self._stderr = self.stderr
-        with redirect_stderr(sys.__stderr__), progress.reported_by(self._beat, self.title):
+        with progress.reported_by(self._beat, self.title):
             try:
                 yield
             except KavoshError as error:
@@ -123,41 +161,28 @@ class BlockJob(MRJob):
 
     def _beat(self, stages: list[progress.Stage], finished: threading.Event) -> None:
         """Hadoop kills a task that is silent for long. Kernels release the GIL, so this thread keeps talking."""
-        seconds = min(5, max(int(jobconf_from_env("mapreduce.task.timeout", 0)), 0) / 10_000 or 5)
+        seconds = min(5, max(int(self.setting("mapreduce.task.timeout", 0)), 0) / 10_000 or 5)
         while not finished.wait(seconds):
             self.set_status(f"{stages[-1].title} {stages[-1].detail}".strip())
 
     @cached_property
     def spec(self) -> Spec:
         """With the table's bins settled, and with this task's own share of the machine."""
-        spec = Spec.load(Path(self.options.spec))
+        spec = Spec.load(self.side_file("spec"))
         side = "map" if self.options.run_mapper else "reduce"
-        megabytes = int(jobconf_from_env(f"mapreduce.{side}.memory.mb", 0))
+        megabytes = int(self.setting(f"mapreduce.{side}.memory.mb", 0))
         limits: dict[str, Any] = {
-            "threads": spec.options.threads or int(jobconf_from_env(f"mapreduce.{side}.cpu.vcores", 1)),
+            "threads": spec.options.threads or int(self.setting(f"mapreduce.{side}.cpu.vcores", 1)),
             "memory": spec.options.memory or (int(megabytes * 2**20 * SHARE_OF_CONTAINER) if megabytes > 0 else None),
         }
         spec = replace(spec, options=replace(spec.options, **limits))
-        if profile := getattr(self.options, "profile", None):
-            return with_profile(spec, Path(profile))
+        if getattr(self.options, "profile", None):
+            return with_profile(spec, self.side_file("profile"))
         return spec
 
     @cached_property
     def plan(self) -> Plan:
-        return plan_from(self.spec, Path(self.options.dictionary))
-
-
-def add_to_output(part: Path) -> None:
-    """Move a file to this attempt's own folder, which Hadoop commits only if the attempt wins."""
-    folder = jobconf_from_env("mapreduce.task.output.dir")
-    if "://" not in folder:
-        shutil.move(part, folder)
-        return
-    shell = hdfs.in_task()
-    moving = ("-moveFromLocal", part.as_uri(), f"{folder}/{part.name}")
-    if shell.attempt(*moving)[0]:  # A job with lazy output has not made the folder.
-        shell.run("-mkdir", "-p", folder)
-        shell.run(*moving)
+        return plan_from(self.spec, self.side_file("dictionary"))
 
 
 def read_blocks(path: Path, parts: str = "part-*") -> Iterator[Block]:
@@ -173,6 +198,12 @@ def with_profile(spec: Spec, path: Path) -> Spec:
 
 
 def plan_from(spec: Spec, dictionary_path: Path) -> Plan:
-    dictionary = added_up(map(blocks.dictionary_in, read_blocks(dictionary_path)), spec.recipe.ignore_case)
+    stored = list(read_blocks(dictionary_path))
+    parts = (blocks.dictionary_in(block) for block in stored if block.kind == "dictionary")
+    tasks = [blocks.tasks_in(block) for block in stored if block.kind == "deal"]
+    return replace(plan_of(spec, added_up(parts, spec.recipe.ignore_case)), shipped_tasks=tasks)
+
+
+def plan_of(spec: Spec, dictionary: Dictionary) -> Plan:
     dictionary = replace(dictionary, skipped=dictionary.skipped | spec.skipped).within(spec.options.population)
     return Plan(spec.command, spec.options, spec.recipe, dictionary, spec.nodes)

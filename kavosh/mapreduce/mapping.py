@@ -1,18 +1,26 @@
 """The Mapper layer, for every job that has one: a split's baskets become collapsed rows of ranks."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
+
+from kavosh import arrays
 from kavosh.conversion.catalogue import Catalogue, Translation
-from kavosh.conversion.dictionary import Tally
+from kavosh.conversion.dictionary import Dictionary, Tally
 from kavosh.conversion.keys import Ranking
 from kavosh.engine import rows as engine
 from kavosh.engine.rows import Rows
+from kavosh.engine.tags import hashes_of
 from kavosh.engine.types import Ids
 from kavosh.errors import InputError
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
 from kavosh.mapreduce.splits import baskets_of
 from kavosh.mining.plan import Plan
+from kavosh.reading.cells import buffers_of
+
+ITEM_CHECKSUM = "checksum of the items"
 
 
 class MapperLayer:
@@ -37,13 +45,23 @@ class MapperLayer:
         counters = {"baskets": self.tally.dictionary().baskets, "collapsed rows": self.rows}
         for name, amount in counters.items():
             self.job.count(name, amount)
-        return Block("receipt", counters)
+        return Block("receipt", counters | {ITEM_CHECKSUM: checksum_of(self.tally.dictionary())})
 
 
-def check_unchanged(plan: Plan, baskets: int) -> None:
-    """Given the baskets that the mappers of a later job read."""
-    if baskets != (counted := plan.dictionary.baskets - plan.dictionary.unseen):
-        raise InputError(
-            f"The input changed while the job ran, from {counted:,} baskets to {baskets:,}. "
-            "Run it again once the input is complete."
-        )
+def checksum_of(dictionary: Dictionary) -> int:
+    """The checksums of any parts of an input add up to that of the whole. It changes with nearly any item's count."""
+    folded = arrays.texts([name.casefold() for name in dictionary.names])
+    marks = hashes_of(buffers_of(folded)) >> np.uint64(48)
+    return int(np.dot(marks.astype(object), dictionary.counts.astype(object)))
+
+
+def check_unchanged(plan: Plan, receipts: Iterable[Block]) -> dict[str, int]:
+    """Given the receipts of a later job's mappers. Returns what they counted."""
+    counted = Counter[str]()
+    for receipt in receipts:
+        counted.update(receipt.facts)
+    dictionary = plan.dictionary
+    expected = dictionary.baskets - dictionary.unseen, checksum_of(dictionary)
+    if (counted["baskets"], counted.pop(ITEM_CHECKSUM, 0)) != expected:
+        raise InputError("The input changed while the job ran. Run it again once the input is complete.")
+    return dict(counted)

@@ -5,12 +5,12 @@ Reducer layer: a node's rows from all mappers are added up.
 Rule layer: the node searches its own Map-Keys, and exchanges nothing.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 import numpy as np
 
+from kavosh.errors import JobError
 from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.job import BlockJob
@@ -39,13 +39,15 @@ class MinePatterns(BlockJob):
         layer, targets = MapperLayer(self, plan.ranking), np.flatnonzero(plan.may_follow)
         for rows in layer.collapsed(plan.rule_keys, len(plan.counts), int(targets[0]) if len(targets) == 1 else None):
             for node in range(plan.nodes):
-                yield from ((node, block) for block in blocks.rows_blocks(plan.route(rows, node)))
+                routed = blocks.rows_blocks(plan.route(rows, node), plan=plan.fingerprint)
+                yield from ((node, block) for block in routed)
         yield 0, layer.receipt()
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
         share = Share(self.plan.options.memory_budget)
         for block in incoming:
             if block.kind == "rows":
+                check_same_plan(self.plan, block)
                 share.add(blocks.rows_in(block))
             else:
                 yield block
@@ -68,24 +70,33 @@ class MinePatterns(BlockJob):
             yield from sums
         if node < NODES_WITH_COUNTERS:
             self.count(f"search steps on node {node}", harvest.steps)
-        facts = {"node": node, "steps": harvest.steps, "itemset_floor": harvest.itemset_floor}
+        facts = {"node": node, "steps": harvest.steps, "itemset_floor": harvest.itemset_floor, "plan": plan.fingerprint}
         yield Block("node", facts | {"bytes": share.parts.nbytes})
+
+
+def check_same_plan(plan: Plan, block: Block) -> None:
+    if block.facts["plan"] != plan.fingerprint:
+        raise JobError(
+            "Two tasks of this run were given different plans. Run all its jobs again, from one environment, and "
+            "give each the dictionary that the first one made."
+        )
 
 
 def harvest_from(plan: Plan, incoming: Iterable[Block]) -> Harvest:
     """Gather the job's output."""
-    harvest, counters, steps = Harvest(), Counter[str](), [0] * plan.nodes
+    harvest, receipts, steps, largest = Harvest(), [], [0] * plan.nodes, 0
     for block in incoming:
         if block.kind == "receipt":
-            counters.update(block.facts)
+            receipts.append(block)
         elif block.kind == "node":
+            check_same_plan(plan, block)
             steps[block.facts["node"]] = block.facts["steps"]
-            counters[LARGEST_SHARE] = max(counters[LARGEST_SHARE], block.facts["bytes"])
+            largest = max(largest, block.facts["bytes"])
             harvest.add(Harvest(itemset_floor=block.facts["itemset_floor"]))
         else:
             (harvest.batches if block.kind == "families" else harvest.itemsets).append(blocks.found_in(block))
-    check_unchanged(plan, counters["baskets"])
-    harvest.counters = dict(counters) | {f"search steps on node {node}": count for node, count in enumerate(steps)}
+    counters = check_unchanged(plan, receipts) | {LARGEST_SHARE: largest}
+    harvest.counters = counters | {f"search steps on node {node}": count for node, count in enumerate(steps)}
     return harvest
 
 

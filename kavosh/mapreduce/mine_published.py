@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.mapping import MapperLayer
@@ -20,12 +19,12 @@ class MinePublished(MinePatterns):
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         """Only wakes the nodes: Hadoop discards the work of a reducer that has no input."""
-        if split_start() == 0:
+        if split_start(self) == 0:
             yield from ((node, Block("wake")) for node in range(self.plan.nodes))
 
     def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
         plan, threads = self.plan, self.spec.options.thread_count
-        listed = [Batch(**each) for each in json.loads(Path(self.options.listing).read_text())]
+        listed = [Batch(**each) for each in json.loads(self.side_file("listing").read_text())]
         source = RedisBaskets(Redis(self.server("reducer_store")), plan.recipe, listed)
         layer, recipe = MapperLayer(self, plan.ranking), recipe_for_reading(plan.recipe)
         share = Share(plan.options.memory_budget)

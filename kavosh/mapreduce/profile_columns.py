@@ -13,7 +13,7 @@ class ProfileColumns(BlockJob):
     side_files = ()
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
-        with blaming_the_split():
+        with blaming_the_split(self):
             total = profile.add_up(profile.profile_piece(piece, self.spec.recipe) for piece in pieces_of(self))
         yield 0, Block("profile", {"columns": [column.to_json() for column in total]})
 

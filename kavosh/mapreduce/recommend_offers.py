@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from mrjob.compat import jobconf_from_env
 
 from kavosh import arrays
 from kavosh.conversion.catalogue import Catalogue
+from kavosh.conversion.dictionary import Tally
 from kavosh.engine.types import Ids
+from kavosh.mapreduce import blocks
 from kavosh.mapreduce.blocks import Block
 from kavosh.mapreduce.group_log import GroupLog
 from kavosh.mapreduce.splits import blaming_the_split, pieces_of, split_start
@@ -31,22 +32,31 @@ class RecommendOffers(GroupLog):
 
     @cached_property
     def scorer(self) -> Scorer:
-        rules = load_result(Path(self.options.rules), "the rules")
-        asked = json.loads(Path(self.options.offering).read_text())
+        rules = load_result(self.side_file("rules"), "the rules")
+        asked = json.loads(self.side_file("offering").read_text())
         assert isinstance(rules, Rules)
         return Scorer(
-            rules.offer_index(Offering.parse(asked["by"], asked["exclude"])), self.spec.row_recipe, asked["n"]
+            rules.offer_index(Offering.parse(asked["by"], asked["exclude"], asked["ignore_case"])),
+            self.spec.row_recipe,
+            asked["n"],
         )
 
     def map_blocks(self) -> Iterator[tuple[int, Block]]:
         if self.spec.needs_grouping:
             yield from super().map_blocks()
             return
-        split = posixpath.normpath(jobconf_from_env("mapreduce.map.input.file", "")), split_start()
-        with blaming_the_split():
+        split = posixpath.normpath(self.setting("mapreduce.map.input.file")), split_start(self)
+        with blaming_the_split(self):
             for number, scored in enumerate(self.scorer.score_all(pieces_of(self), self.spec.options.thread_count, 0)):
                 reducer = (split[1] + number) % self.reducers(self.spec)
                 yield from ((reducer, block) for block in scored_blocks(scored, [*split, number]))
+
+        yield from ((0, block) for block in blocks.dictionary_blocks(self.scorer.tally.dictionary()))
+
+    def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
+        yield from super().reduce_blocks(reducer, incoming)
+        if self.spec.needs_grouping:
+            yield from blocks.dictionary_blocks(self.scorer.tally.dictionary())
 
     def catalogue(self) -> Catalogue:
         return self.scorer.tally.catalogue
@@ -63,18 +73,18 @@ def scored_blocks(scored: Scored, place: list[Any]) -> Iterator[Block]:
         yield Block("offers", {"place": [*place, first]}, (scored.best[first : first + step], *ids))
 
 
-def scored_in(folder: Path, skipped: dict[str, int]) -> Iterator[Scored]:
-    """The job's output in the input's order, one block in memory at a time. Adds up the skipped rows."""
+def scored_in(folder: Path, tally: Tally) -> Iterator[Scored]:
+    """The job's output in the input's order, one block in memory at a time. First adds up what the tasks read."""
     found = []
     for part in folder.glob("part-*"):
         with part.open("rb") as lines:
             position = 0
             for line in lines:
-                block = Block.from_line(line)
+                (block,) = blocks.blocks_in([line])
                 if block.kind == "offers":
                     found.append((block.facts["place"], part, position))
-                for reason, rows in block.facts.get("skipped", {}).items():
-                    skipped[reason] = skipped.get(reason, 0) + rows
+                else:
+                    tally.add_dictionary(blocks.dictionary_in(block))
                 position += len(line)
     for _, part, position in sorted(found):
         with part.open("rb") as lines:

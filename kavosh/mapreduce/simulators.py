@@ -11,7 +11,7 @@ from mrjob.local import LocalMRJobRunner
 
 import kavosh
 from kavosh import machine, progress
-from kavosh.engine import jit
+from kavosh.engine import kernel_cache
 from kavosh.errors import JobError
 from kavosh.mapreduce.job import COUNTERS
 from kavosh.mapreduce.runner import NO_INPUT, Runner, Step
@@ -58,19 +58,31 @@ class LocalRunner(LocalMRJobRunner):
         return invoke
 
 
+class InlineRunner(InlineMRJobRunner):
+    """Hands each task its streams, settings and folder. mrjob changes the process's own, under every other thread."""
+
+    def _invoke_task_func(self, task_type: str, step_num: int, task_num: int) -> Callable[..., None]:
+        def invoke(stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes], folder: str, env: dict[str, str]) -> None:
+            task = self._mrjob_cls(self._args_for_task(step_num, task_type)).sandbox(stdin, stdout, stderr)
+            task.environment, task.folder = env, Path(folder)
+            task.execute()
+
+        return invoke
+
+
 class Simulator(Runner):
     def default_nodes(self, input_bytes: int) -> int:
         return machine.cores() if self.options.runner == "local" else 1
 
-    def prepare(self, spec: Spec, staged: Staged, passwords: dict[str, str]) -> None:
-        super().prepare(spec, staged, passwords)
+    def prepare(self, spec: Spec, staged: Staged, secrets: dict[str, dict[str, str]]) -> None:
+        super().prepare(spec, staged, secrets)
         spec.save(self.folder / "spec.json")
         self.inputs, self.outputs = staged.local, self.folder
         if staged.by_manifest:
             self.inputs = [self.folder / "manifest"]
             staged.write_manifest(self.inputs[0], str(self.folder / "input"))
-        if not any(jit.cache_folder().glob("advance-*")):
-            jit.announce_compiling()
+        if not any(kernel_cache.cache_folder().glob("advance-*")):
+            kernel_cache.announce_compiling()
 
     def submit(self, step: Step) -> dict[str, int]:
         is_local, spec_file = self.options.runner == "local", self.folder / "spec.json"
@@ -83,7 +95,7 @@ class Simulator(Runner):
         output = str(self.outputs / step.writes)
         settings = self.runner_settings(step, str(spec_file), arguments, list(map(str, inputs)), output)
         stage = progress.begin(step.job.title)
-        with LocalRunner(stage, **settings) if is_local else InlineMRJobRunner(**settings) as runner:
+        with LocalRunner(stage, **settings) if is_local else InlineRunner(**settings) as runner:
             runner.run()
             return runner.counters()[0].get(COUNTERS, {})
 

@@ -27,10 +27,12 @@ class Spec:
     run: str
     dialects: dict[str, dict[str, Any]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
-    # URLs without their passwords, which travel in a private file of their own.
-    servers: dict[str, str] = field(default_factory=dict)
+    # Each one's address and name. Its secrets travel in a private file of their own.
+    servers: dict[str, list[str]] = field(default_factory=dict)
     # Rows that no mapper will see, by reason.
     skipped: dict[str, int] = field(default_factory=dict)
+    # For a driver, the last job leaves its parts in a folder of this name, and its report beside that.
+    result_name: str | None = None
 
     @property
     def needs_grouping(self) -> bool:
@@ -41,7 +43,9 @@ class Spec:
 
     def save(self, path: Path) -> None:
         options = self.options.given(*(group for group in GROUPS_OF[self.command] if group not in (JOBS, STORES)))
-        path.write_text(json.dumps(asdict(self) | {"options": options, "kavosh": __version__}, indent=1))
+        path.write_text(
+            json.dumps(asdict(replace(self, options=Options())) | {"options": options, "kavosh": __version__}, indent=1)
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Spec":

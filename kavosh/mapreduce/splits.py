@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-from mrjob.compat import jobconf_from_env
 
 from kavosh.conversion.dictionary import Tally
 from kavosh.engine.rows import Rows
@@ -30,7 +29,7 @@ def baskets_of(job: BlockJob, tally: Tally) -> Iterator[Rows]:
     """The split's baskets, as rows of the tally's codes, counted on the way."""
     spec = job.spec
     if not spec.needs_grouping:
-        with blaming_the_split():
+        with blaming_the_split(job):
             yield from read_rows(pieces_of(job), spec.row_recipe, tally, spec.options.thread_count, budget=0)
         return
     for block in blocks.blocks_in(job.input_lines()):
@@ -44,17 +43,19 @@ def baskets_of(job: BlockJob, tally: Tally) -> Iterator[Rows]:
 
 
 @contextmanager
-def blaming_the_split() -> Iterator[None]:
+def blaming_the_split(job: BlockJob) -> Iterator[None]:
     """A task numbers lines from the start of its split. The driver can correct that, if it has the file."""
     try:
         yield
     except InputError as error:
-        error.split = posixpath.basename(jobconf_from_env("mapreduce.map.input.file", "")), split_start()
+        if error.place and not job.spec.by_manifest:
+            file = posixpath.basename(job.setting("mapreduce.map.input.file"))
+            error.place = error.place._replace(split=(file, split_start(job)))
         raise
 
 
-def split_start() -> int:
-    return int(jobconf_from_env("mapreduce.map.input.start", 0))
+def split_start(job: BlockJob) -> int:
+    return int(job.setting("mapreduce.map.input.start", 0))
 
 
 def pieces_of(job: BlockJob) -> Iterator[Piece]:
@@ -63,17 +64,16 @@ def pieces_of(job: BlockJob) -> Iterator[Piece]:
 
 def pieces_of_text(job: BlockJob) -> Iterator[Piece]:
     for argument in job.options.args or [None]:
-        location = argument or jobconf_from_env("mapreduce.map.input.file", "")
+        location = argument or job.setting("mapreduce.map.input.file")
         known = posixpath.basename(location) if posixpath.basename(location) in job.spec.dialects else ""
         dialect, name = Dialect(**job.spec.dialects[known]), job.spec.names.get(known, location)
-        name += f" (counting from byte {split_start():,})" * bool(split_start())
         with opened(Path(argument), name) if argument else nullcontext(job.stdin) as stream:
             if dialect.encoding != "utf-8":
                 stream = pa.transcoding_input_stream(pa.input_stream(stream), dialect.encoding, "utf-8")
             try:
                 # The header is known by its text, since only some of a folder's parts may have it.
                 for piece in cut_into_lines(stream, replace(dialect, top_lines=0), name, LARGEST_BLOCK):
-                    if piece.first_line == 1 and dialect.header and not split_start():
+                    if piece.first_line == 1 and dialect.header and not split_start(job):
                         refuse_another_header(piece)
                     yield piece
             except UnicodeError as error:
@@ -85,8 +85,9 @@ def refuse_another_header(piece: Lines) -> None:
     for line, cells in piece.dialect.split(piece.data[: 2**16].decode(errors="replace")):
         if len(known & set(map(fold, cells))) > len(cells) / 2:
             raise InputError(
-                f"{piece.place_of_line(line - 1)} is a header, but the first file has {piece.dialect.header!r}. "
-                "The files of a job in HDFS must be written alike."
+                f" is a header, but the first file has {piece.dialect.header!r}. "
+                "The files of a job in HDFS must be written alike.",
+                piece.place_of_line(line - 1),
             )
         return
 

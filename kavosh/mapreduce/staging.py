@@ -28,8 +28,8 @@ from kavosh.reading.sniffing import sniff
 from kavosh.reading.source import Source
 from kavosh.reading.stored import StoredFile
 from kavosh.reading.text import COMPRESSIONS, TextFile, read_head
-from kavosh.servers import Server, kind_of
-from kavosh.stores.inputs import sources_of
+from kavosh.servers import Server, check_has_no_secret, kind_of
+from kavosh.stores.inputs import check_no_query, sources_of
 
 # Hadoop decompresses these with no native library.
 SPLIT_SUFFIXES = (".gz", ".bz2")
@@ -96,6 +96,8 @@ class Staged:
 
 def stage(data: Any, options: Options, folder: Path, shell: hdfs.Shell | None, known: Recipe | None) -> Staged:
     locations = locations_in(data) or []
+    for location in locations:
+        check_has_no_secret(location)
     if any(map(kind_of, locations)):
         return stage_server(settle(sources_of(data, options), options, known), kind_of(locations[0]), options, folder)
     if shell and any("://" in location for location in locations):
@@ -116,6 +118,8 @@ def stage_server(input: Input, kind: str | None, options: Options, folder: Path)
         return Staged(input, input.name, True, estimated_bytes(source), servers={"input": source.server})
     if options.reducer_store:
         raise OptionError(f"{input.name} is a reducer store already, so --reducer-store has nothing to publish.")
+    if options.mapper_store:
+        raise OptionError(f"{input.name} holds collapsed baskets, so --mapper-store has nothing to collapse.")
     if options.algorithm != "kavosh":  # Only Kavosh's rule nodes read from Redis.
         return stage_local(input, folder)
     baskets = sum(batch.baskets for batch in source.listed)
@@ -171,6 +175,7 @@ def written_out(source: Source, input: Input, folder: Path) -> Iterator[Path]:
 
 
 def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell, known: Recipe | None) -> Staged:
+    check_no_query(options)
     listed = [each for each in shell.files(locations) if each.size]
     if len(formats := {format_of(each.location) for each in listed} & (COLUMNAR.keys() | EXPORTED.keys())) and any(
         format_of(each.location) not in formats for each in listed
@@ -203,7 +208,9 @@ def stage_remote(locations: list[str], options: Options, shell: hdfs.Shell, know
 
 def sample_remote(file: hdfs.Listed, options: Options, shell: hdfs.Shell, copies: ExitStack) -> Source:
     if format_of(file.location) in COLUMNAR.keys() | EXPORTED.keys():
-        return open_file(copies.enter_context(hdfs.fetched(file.location, shell)), file.location, options)
+        source = open_file(copies.enter_context(hdfs.fetched(file.location, shell)), file.location, options)
+        source.origin = None  # It is a copy.
+        return source
     compression = COMPRESSIONS.get(Path(file.location).suffix.lower())
     try:
         with shell.opened(file.location) as stream:

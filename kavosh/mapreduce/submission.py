@@ -11,11 +11,13 @@ from kavosh.mapreduce.job import COUNTERS, ERROR_MARK
 
 # Logs are gathered from the nodes only some seconds after a job ends.
 SECONDS_FOR_LOGS = 20
+UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
 
 
-def submit(command: list[str], hadoop: list[str], title: str) -> dict[str, int]:
+def submit(command: list[str], hadoop: list[str], title: str, tag: str) -> dict[str, int]:
+    """`tag` is on this run's jobs alone. The counters are empty where a site's logging leaves them out."""
     stage, log = progress.begin(title, 200), ""
-    # In a session of its own, the client outlives a Ctrl-C long enough to tell us which job to kill.
+    # In a session of its own, so that a Ctrl-C reaches us, who kill the job, and not the client.
     with subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -33,12 +35,14 @@ def submit(command: list[str], hadoop: list[str], title: str) -> dict[str, int]:
                     stage.done, stage.detail = int(percents[1]) + int(percents[2]), percents[0]
         except BaseException:
             client.kill()
-            if job := job_id(log + client.stdout.read()):
+            known = job_id(log)
+            for job in [known] if known else jobs_tagged(tag, hadoop, UNFINISHED):
                 progress.begin(f"Killing {job}")
                 subprocess.run([*hadoop, "job", "-kill", job], capture_output=True, check=False)
             raise
     if client.returncode:
-        raise JobError(f"{title} failed on Hadoop{f' ({job_id(log)})' * bool(job_id(log))}: {cause(log, hadoop)}")
+        failed = job_id(log) or max(jobs_tagged(tag, hadoop, "ALL"), default=None)
+        raise JobError(f"{title} failed on Hadoop{f' ({failed})' if failed else ''}: {cause(log, failed, hadoop)}")
     ours = re.search(rf"^\t{COUNTERS}\n((?:\t\t.*\n)*)", log, re.MULTILINE)
     return {name: int(value) for name, value in re.findall(r"\t\t(.*)=(\d+)", ours[1] if ours else "")}
 
@@ -48,32 +52,35 @@ def job_id(log: str) -> str | None:
     return found[0] if found else None
 
 
-def cause(log: str, hadoop: list[str]) -> str:
+def yarn(hadoop: list[str], *arguments: str) -> str:
+    beside = Path(hadoop[0]).with_name("yarn")
+    command = [str(beside) if beside.exists() else "yarn", *arguments]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
+    except FileNotFoundError:
+        return ""
+
+
+def jobs_tagged(tag: str, hadoop: list[str], states: str) -> list[str]:
+    listed = yarn(hadoop, "application", "-list", "-appTags", tag, "-appStates", states)
+    return [f"job{number}" for number in re.findall(r"^application(_\d+_\d+)", listed, re.MULTILINE)]
+
+
+def cause(log: str, job: str | None, hadoop: list[str]) -> str:
     """A task's own words if it left any. The client sees only its exit code."""
     if beyond_limits := re.search(r"is running \S* ?beyond .*?limit.*?used", log):
         return f"a task {beyond_limits[0]}. Raise mapreduce.reduce.memory.mb, or --nodes."
-    job = job_id(log)
-    if job and "Task failed" in log and (said := last_words(task_logs(job, hadoop))):
+    if job and (said := last_words(task_logs(job, hadoop))):
         return said
     complaints = [line.strip() for line in log.splitlines() if re.search(r"Error|ERROR|Exception|failed with", line)]
     return " ".join(dict.fromkeys(complaints[-3:])) or log.strip()[-500:]
 
 
 def task_logs(job: str, hadoop: list[str]) -> str:
-    beside = Path(hadoop[0]).with_name("yarn")
-    command = [
-        str(beside) if beside.exists() else "yarn",
-        "logs",
-        "-applicationId",
-        job.replace("job", "application"),
-    ]
     deadline = time.monotonic() + SECONDS_FOR_LOGS
     progress.begin("Fetching the failed task's log")
     while True:
-        try:
-            logs = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
-        except FileNotFoundError:
-            return ""
+        logs = yarn(hadoop, "logs", "-applicationId", job.replace("job", "application"))
         if last_words(logs) or time.monotonic() > deadline:
             return logs
         time.sleep(1)

@@ -70,8 +70,7 @@ def finish(plan: Plan, harvest: Harvest, holds_rows: bool = True) -> Finished:
         found, last_rows = cut_to_best(plan, expander, join(batches))
         batches = [found]
     parts = [part for found in batches for part in by_length(plan, consequents, found, plan.lengths.most)]
-    guard.rows += len(last_rows)
-    guard.check_rows()
+    guard.count(len(last_rows))
     list(in_threads(lambda part: guard.admit(*part), parts, threads))
     return Finished(expander, parts, last_rows, int(guard.rows))
 

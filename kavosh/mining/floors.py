@@ -122,8 +122,9 @@ def bounds(plan: Plan, floor: Records, counts: Ints) -> tuple[Ints, Flags, Any, 
         least = np.maximum(-(-excess // np.maximum(gain, 1)), 1)
         least = np.where(gain > 0, least, np.where(excess > 0, UNLIMITED, np.where(excess == 0, k, 1)))
         ties = np.where(gain > 0, least, 0) * gain == excess
-        least = np.where(ties & (least < k), least + 1, least).astype(np.int64)
-        return least, ties & (least * gain == excess), shares, excess / total - MARGIN * total
+        least = np.where(ties & (least < k), least + 1, least)
+        is_tie = (ties & (np.where(gain > 0, least, 0) * gain == excess)).astype(np.bool_)
+        return np.minimum(least, UNLIMITED).astype(np.int64), is_tie, shares, excess / total - MARGIN * total
     # At best, the confidence is 1, and the lift is total / own.
     best, reached = (a, k) if plan.by == "confidence" else (a * c, k * own)
     least = np.where(best > reached, 1, np.where(best == reached, k, UNLIMITED)).astype(np.int64)

@@ -38,6 +38,12 @@ class Guard:
         self.hold(found.families.nbytes + found.items.nbytes + min(rows, 1e30) * self._row_bytes)
         self.hold(min(float(sizes.items.sum()), 1e30) * self._item_bytes)
 
+    def count(self, rows: int) -> None:
+        """Count final rows that are in no family yet."""
+        with self._lock:
+            self.rows += rows
+        self.check_rows()
+
     def check_rows(self) -> None:
         if self.rows > (most := self.plan.options.max_results):
             raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{self._culprit()}")

@@ -1,5 +1,6 @@
-"""The plan of a run. It follows from the options and the item dictionary alone, so every task makes the same."""
+"""The plan of a run. It follows exactly from the options and the item dictionary, but for the deal of the tasks."""
 
+import hashlib
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -19,6 +20,7 @@ from kavosh.engine.rows import Rows
 from kavosh.engine.types import UNLIMITED, Flags, Floats, Ids, Ints, Records
 from kavosh.mining.roles import Roles
 from kavosh.options import Options
+from kavosh.reading.item_names import columns_of
 from kavosh.reading.recipe import Recipe
 
 KINDS = {"closed": Kind.CLOSED, "maximal": Kind.MAXIMAL}
@@ -34,6 +36,8 @@ class Plan:
     recipe: Recipe
     dictionary: Dictionary
     wanted_nodes: int = 1
+    # In a job, the tasks of each node as they were dealt once. Estimates in floats differ between processors.
+    shipped_tasks: list[Records] | None = None
 
     @property
     def for_rules(self) -> bool:
@@ -120,6 +124,12 @@ class Plan:
         return np.concatenate([counts, self.baskets - counts[self.lacked_targets]])
 
     @cached_property
+    def columns(self) -> Ints:
+        """For each rank, a number that the values of one column of a table share."""
+        columns = columns_of(self.ranking.names, self.recipe)
+        return np.concatenate([columns, columns[self.lacked_targets]])
+
+    @cached_property
     def may_condition(self) -> Flags:
         return self.by_rank(self.roles.may_condition) & (self.counts >= self.min_count)
 
@@ -143,7 +153,9 @@ class Plan:
         elif self.compares_subsets and not (self.for_rules and filters_later):
             perfect = Perfect.DROPPED
         else:
-            perfect = Perfect.SEARCHED if options.alpha or filters_later else Perfect.OPTIONAL
+            # Which absences a mask of a table may take depends on each of its items.
+            is_one_by_one = options.alpha or filters_later or (options.absent and self.recipe.layout == "table")
+            perfect = Perfect.SEARCHED if is_one_by_one else Perfect.OPTIONAL
         return Goal(
             kind=kind.value,
             perfect=perfect.value,
@@ -200,7 +212,15 @@ class Plan:
     @cached_property
     def tasks(self) -> list[Records]:
         """What each node mines."""
-        return dealing.deal(*self.costs, self.nodes)
+        return self.shipped_tasks or dealing.deal(*self.costs, self.nodes)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Rows mean the same to two tasks only if they agree on the items' ranks, and on which node mines what."""
+        digest = hashlib.sha256(repr((self.ranking.names, self.lacked_targets.tolist())).encode())
+        for tasks in self.tasks:
+            digest.update(b"node" + tasks.tobytes())
+        return digest.hexdigest()[:16]
 
     def convert(self, baskets: Rows, ranks: Ids) -> Rows:
         """The Mapper layer. `ranks` gives the rank of each code in `baskets`."""

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kavosh.conversion.catalogue import identity, tidy
 from kavosh.conversion.dictionary import Dictionary
 from kavosh.engine.types import Flags
 from kavosh.errors import OptionError
 from kavosh.options import Options
-from kavosh.phrases import did_you_mean, listed
-from kavosh.reading.recipe import Recipe, fold
+from kavosh.reading.item_names import ItemFinder, not_an_item
+from kavosh.reading.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -40,36 +39,11 @@ class Roles:
 
 def find_items(given: tuple[str, ...], option: str, dictionary: Dictionary, recipe: Recipe) -> Flags:
     found = np.zeros(len(dictionary.names), np.bool_)
-    if not given:
-        return found
-    places = {identity(name, recipe.ignore_case): place for place, name in enumerate(dictionary.names)}
-    columns = {fold(attribute.name): attribute.name for attribute in recipe.attributes}
-
-    def matches(name: str) -> list[int]:
-        """An item, or else each item `name=value`, as of a table's column. Column names and booleans ignore case."""
-        spellings, prefix = [name], None if "=" in name else f"{name}="
-        column, _, value = (part.strip() for part in name.partition("="))
-        if column := columns.get(fold(column), ""):
-            value = value.lower() if value.lower() in ("true", "false") else value
-            spellings.append(f"{column}={value}" if value else column)
-            prefix = None if value else f"{column}="
-        for spelling in spellings:
-            if (place := places.get(identity(spelling, recipe.ignore_case))) is not None:
-                return [place]
-        return [place for place, item in enumerate(dictionary.names) if prefix and item.startswith(prefix)]
-
-    for name in map(tidy, given):
-        parts = [matches(name)]
-        if not parts[0]:
-            parts = [matches(part.strip()) for part in name.split(",")]
-        if not all(parts):
-            raise OptionError(f"{option} {name!r} is not an item of the input.{hint(name, dictionary, recipe)}")
-        found[[place for part in parts for place in part]] = True
+    if given:
+        finder = ItemFinder(dictionary.names, recipe)
+        for name in given:
+            places, missing = finder.find(name)
+            if missing:
+                raise not_an_item(option, name, dictionary, recipe)
+            found[places] = True
     return found
-
-
-def hint(name: str, dictionary: Dictionary, recipe: Recipe) -> str:
-    if fold(name.partition("=")[0]) in map(fold, recipe.left_out):
-        return " Its column was left out, because it looks like an id."
-    commonest = [dictionary.names[place] for place in np.argsort(-dictionary.counts)[:50_000].tolist()]
-    return did_you_mean(name, commonest) or f" The commonest are {listed(commonest[:5])}."

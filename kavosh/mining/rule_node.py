@@ -56,7 +56,7 @@ class Feed:
     @property
     def goal(self) -> Goal:
         goal = self.collector.goal
-        if self.absences is None:
+        if self.absences is None or not self.absences.most:
             return goal
         # An absence may yet make a mask confident, or long enough.
         needs = goal.consequents.copy()
@@ -169,10 +169,12 @@ class RuleNode:
         prefix = np.arange(items - plan.pinned, items - 1, dtype=np.uint32)
         counts = item_counts(self.root.rows, len(plan.counts)) if plan.pinned else plan.counts
         absences = None
-        if plan.options.absent and may_lack_items:
+        if plan.options.absent and (may_lack_items or plan.recipe.layout == "table"):
             subjects = np.concatenate([np.arange(items, dtype=np.uint32), plan.lacked_targets])
             may_lack = plan.may_condition & ~plan.by_rank(plan.roles.included)
-            absences = Absences(plan.options.absent, may_lack, subjects, len(prefix))
+            absences = Absences(
+                plan.options.absent if may_lack_items else 0, may_lack, subjects, plan.columns, len(prefix)
+            )
         feed = Feed(collector, self.root, absences, self.threads)
         self.steps += node.search(
             self.root, Start(counts, searchable, prefix), self.portions, feed, self.threads, self.stage

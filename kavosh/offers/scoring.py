@@ -17,11 +17,10 @@ from kavosh.errors import InputError, OptionError
 from kavosh.options import Options
 from kavosh.parallel import in_threads
 from kavosh.phrases import counted
-from kavosh.reading import cells
-from kavosh.reading.lines import Lines
+from kavosh.reading.item_names import ItemFinder, not_an_item
 from kavosh.reading.log_rows import group_with_keys, in_groups
-from kavosh.reading.reader import Input, read_piece
-from kavosh.reading.recipe import Recipe, find_columns
+from kavosh.reading.reader import Input, read_piece, read_with_keys
+from kavosh.reading.recipe import Recipe
 from kavosh.reading.source import Piece
 from kavosh.reading.stored import Stored
 from kavosh.results.offer_index import OfferIndex
@@ -61,8 +60,10 @@ class Scorer:
         return self.score(*group_with_keys(entries, self.recipe, self.tally.catalogue))
 
     def score_piece(self, piece: Piece) -> Scored:
-        rows = read_piece(piece, self.recipe, self.tally.catalogue)
-        return self.score(rows, ids_of(piece, self.recipe, rows.size) if self.recipe.basket else None)
+        if not self.recipe.basket:
+            return self.score(read_piece(piece, self.recipe, self.tally.catalogue), None)
+        rows, keys = read_with_keys(piece, self.recipe, self.tally.catalogue)
+        return self.score(rows, pc.binary_join_element_wise(*map(pc.utf8_trim_whitespace, keys), arrays.text(", ")))
 
     def score_all(self, pieces: Iterable[Piece], threads: int, budget: int) -> Iterator[Scored]:
         if self.recipe.layout == "log":
@@ -70,18 +71,21 @@ class Scorer:
         return in_threads(self.score_piece, pieces, threads)
 
 
-def ids_of(piece: Piece, recipe: Recipe, baskets: int) -> pa.Array:
-    if isinstance(piece, Lines) and recipe.layout == "baskets" and recipe.item is None:  # Its rows may be ragged.
-        places = [piece.columns.index(name) for name in find_columns(recipe.basket, piece.columns, piece.source)]
-        rows = (row for _, row in piece.dialect.split(piece.data.decode()))
-        return arrays.texts([", ".join(row[place] for place in places if place < len(row)) for row in rows])
-    parts = [pc.utf8_trim_whitespace(cells.as_text(column)) for column in piece.read(recipe.basket)]
-    ids = pc.binary_join_element_wise(*parts, arrays.text(", "))
-    if len(ids) == baskets:
-        return ids
-    return ids.filter(
-        arrays.to_arrow(np.any([cells.is_filled(column) for column in piece.read(piece.columns)], axis=0))
-    )
+def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, tally: Tally) -> Iterator[Scored]:
+    """Hold the offers back until each excluded name that is in no rule has turned up in the input: it may be a slip."""
+    unknown, held, names_checked = index.unmatched, [], 0
+    for block in blocks:
+        held.append(block)
+        if unknown and len(tally.catalogue.names) > names_checked:
+            names_checked = len(tally.catalogue.names)
+            finder = ItemFinder([*index.texts, *tally.catalogue.names], index.recipe)
+            unknown = [given for given in unknown if finder.find(given)[1]]
+        if not unknown:
+            yield from held
+            held.clear()
+    if unknown:
+        tally.catalogue.codes(index.texts)
+        raise not_an_item("--exclude", unknown[0], tally.dictionary(), index.recipe)
 
 
 class Ledger:

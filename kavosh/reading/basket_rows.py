@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from kavosh import arrays
-from kavosh.conversion.catalogue import Catalogue, Spellings
+from kavosh.conversion.catalogue import Catalogue, Spellings, tidy
 from kavosh.engine.rows import Rows, cleaned, recode
 from kavosh.engine.tokens import tokenize
 from kavosh.engine.types import NO_ID, Ids
@@ -23,8 +23,7 @@ BRACKETS = (("[", "]"), ("{", "}"), ("(", ")"))
 
 
 def read_baskets(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
-    if recipe.item is None and isinstance(piece, Lines):
-        return from_lines(piece, recipe, catalogue)
+    """For a piece that comes as columns. A row that is no basket gets no weight."""
     if recipe.item is None:
         columns = piece.read(recipe.item_columns(piece.columns))
         rows = from_grid([cells.item_codes(column, catalogue) for column in columns])
@@ -33,11 +32,12 @@ def read_baskets(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
         is_list = cells.is_list(column.type)
         rows = from_lists(column if is_list else split_cells(column, recipe.item_separator), catalogue)
         if is_list and not recipe.basket:
-            return without_repeats(weighed(rows, piece, recipe, arrays.to_numpy(column.is_valid())), catalogue)
-    return without_repeats(weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows)), catalogue)
+            return weighed(rows, piece, recipe, arrays.to_numpy(column.is_valid()))
+    return weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows))
 
 
-def from_lines(lines: Lines, recipe: Recipe, catalogue: Catalogue) -> Rows:
+def from_lines(lines: Lines, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, list[pa.Array]]:
+    """For lines of any number of cells. Returns the baskets, and their cells in the key's columns."""
     dialect = lines.dialect
     by_spaces = dialect.delimiter == SPACES
     named = [name for name in (*recipe.basket, *recipe.ignored, recipe.weight) if name is not None]
@@ -49,33 +49,37 @@ def from_lines(lines: Lines, recipe: Recipe, catalogue: Catalogue) -> Rows:
     rows = tokenize(lines.data, separators, not by_spaces, bool(places) and not by_spaces, spellings.lexicon)
     try:
         if not (places or dialect.item_names):
-            return recode(rows, catalogue.noting("string", spellings.codes_so_far(catalogue)))
+            return recode(rows, catalogue.noting("string", spellings.codes_so_far(catalogue))), []
         texts = [dialect.item_names.get(text, text) for text in map(decode, spellings.lexicon.words_from(0))]
         if not places:
-            return recode(rows, catalogue.codes(texts))
-        return set_columns_aside(rows, [*texts, ""], places, lines, recipe, catalogue)
+            return recode(rows, catalogue.codes(texts)), []
+        return set_columns_aside(rows, [*map(tidy, texts), ""], places, lines, recipe, catalogue)
     except UnicodeDecodeError as error:
         raise lines.diagnosis(error) from error
 
 
 def set_columns_aside(
     rows: Rows, texts: list[str], places: list[int], lines: Lines, recipe: Recipe, catalogue: Catalogue
-) -> Rows:
-    """Take the cells at `places` out of the rows. The last of them is the weight, if there is one."""
-    blank = len(texts) - 1
-    used = np.logical_or.reduceat(np.array([bool(text.strip()) for text in texts])[rows.items], rows.offsets[:-1])
-    for place in dict.fromkeys(places[::-1]):
-        positions = rows.offsets[:-1][rows.lengths > place] + place
-        if recipe.weight is not None and place == places[-1]:
-            spelled = np.full(rows.size, blank)
-            spelled[rows.lengths > place] = rows.items[positions]
-            column = arrays.take(arrays.texts(texts), spelled)
-            rows = rows._replace(weights=cells.weights_of(column, used, lines.place))
-        rows.items[positions] = blank
+) -> tuple[Rows, list[pa.Array]]:
+    """Take the cells at `places` out of the rows. The key's come first, and any weight last."""
+    blank, spelled = len(texts) - 1, arrays.texts(texts)
+
+    def column_at(place: int) -> pa.Array:
+        tokens = np.full(rows.size, blank)
+        tokens[rows.lengths > place] = rows.items[rows.offsets[:-1][rows.lengths > place] + place]
+        return arrays.take(spelled, tokens)
+
+    used = np.logical_or.reduceat(np.array(list(map(bool, texts)))[rows.items], rows.offsets[:-1])
+    weights = used.astype(np.int64)
+    if recipe.weight is not None:
+        weights = cells.weights_of(column_at(places[-1]), used, lines.place)
+    keys = [column_at(place).filter(arrays.to_arrow(weights > 0)) for place in places[: len(recipe.basket)]]
+    for place in places:
+        rows.items[rows.offsets[:-1][rows.lengths > place] + place] = blank
     present = np.flatnonzero(np.bincount(rows.items, minlength=1))
     codes = np.full(len(texts), NO_ID, np.uint32)
     codes[present] = catalogue.codes([texts[token] for token in present.tolist()])
-    return recode(rows._replace(weights=rows.weights * used), codes, keep_empty=True)
+    return recode(rows._replace(weights=weights), codes, keep_empty=True), keys
 
 
 def unquoted(token: bytes) -> str:

@@ -1,6 +1,7 @@
 """Read Arrow columns of any type as items, keys and weights."""
 
 import math
+import reprlib
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -11,9 +12,10 @@ import pyarrow as pa
 from kavosh import arrays
 from kavosh.conversion.catalogue import DIRECTLY_CODED, Catalogue, tidy
 from kavosh.engine.types import MAX_BASKETS, NO_ID, Flags, Ids, Ints, Texts
-from kavosh.errors import InputError
+from kavosh.errors import InputError, Place
 
 KEPT_TYPES = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date32)
+NESTED = (list, tuple, set, frozenset, dict)
 
 
 def text_of(value: Any) -> str:
@@ -25,6 +27,19 @@ def text_of(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def item_text(item: Any) -> str:
+    if isinstance(item, NESTED):
+        raise not_one_value(item)
+    return text_of(item)
+
+
+def not_one_value(value: Any) -> InputError:
+    return InputError(
+        f"An item or a key must be one value, such as a name or a number, but one is {reprlib.repr(value)}. "
+        "Take one of its parts, or join them into a name."
+    )
 
 
 def name_of(item: Any) -> str:
@@ -41,6 +56,12 @@ def is_text(type: pa.DataType) -> bool:
 
 def distinct(column: pa.Array) -> tuple[list[str], Ids]:
     """A column's distinct values as text, with "" for a gap, and each row's place among them."""
+    if pa.types.is_nested(column.type):
+        if len(values := column.drop_null()):
+            raise not_one_value(values[0].as_py())
+        column = pa.nulls(len(column))
+    if isinstance(column, pa.ExtensionArray):  # Such as a UUID, which Arrow cannot hash.
+        column = arrays.texts([item_text(value) for value in column.to_pylist()])
     if not pa.types.is_dictionary(column.type):
         if pa.types.is_null(column.type) or pa.types.is_float16(column.type):
             column = column.cast(pa.float32())
@@ -75,7 +96,7 @@ def item_codes(column: pa.Array, catalogue: Catalogue) -> Ids:
     return catalogue.codes(values, kept)[places]
 
 
-def looked_up(column: pa.Array, meaning: Callable[[str], int], place: Callable[[int], str]) -> Ints:
+def looked_up(column: pa.Array, meaning: Callable[[str], int], place: Callable[[int], Place]) -> Ints:
     """Apply `meaning` once to each distinct value. Its ValueError is reported at the first row that has it."""
     values, places = distinct(column)
     meanings = np.zeros(len(values), np.int64)
@@ -83,7 +104,7 @@ def looked_up(column: pa.Array, meaning: Callable[[str], int], place: Callable[[
         try:
             meanings[index] = meaning(tidy(values[index]))
         except ValueError as error:
-            raise InputError(f"{place(int(np.argmax(places == index)))}: {error}") from None
+            raise InputError(f": {error}", place(int(np.argmax(places == index)))) from None
     return meanings[places]
 
 
@@ -97,7 +118,7 @@ def weight_of(cell: str) -> int:
     raise ValueError(f"the weight {cell!r} must be a whole number from 0 to {MAX_BASKETS:,}. Correct that row.")
 
 
-def weights_of(column: pa.Array, used: Flags, place: Callable[[int], str]) -> Ints:
+def weights_of(column: pa.Array, used: Flags, place: Callable[[int], Place]) -> Ints:
     """The weight of each row that is used, and 0 for the others."""
     rows = np.flatnonzero(used)
     weights = np.zeros(len(column), np.int64)

@@ -39,8 +39,9 @@ def numbered_stem(names: Sequence[str]) -> str | None:
         matches = [re.fullmatch(r"(\D*)(\d+)", name) for name in names[first:]]
         if len(matches) > 1 and all(matches):
             stems = {match[1] for match in matches if match}
-            numbers = [int(match[2]) for match in matches if match]
-            if len(stems) == 1 and numbers[0] < 2 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+            numbers = [match[2].lstrip("0") or "0" for match in matches if match]
+            counting = [str(number) for number in range(len(numbers) + 1)]
+            if len(stems) == 1 and numbers in (counting[:-1], counting[1:]):
                 return stems.pop()
     return None
 

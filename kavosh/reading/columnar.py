@@ -160,9 +160,9 @@ def parse_json_slowly(lines: Lines) -> pa.Table:
             if line.strip():
                 record = json.loads(line)
                 records.append({"items": record} if isinstance(record, list) else {**record})
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise InputError(
-                f"{lines.place_of_line(number)} is not a JSON object or array. Each line must be a whole one."
+                " is not a JSON object or array. Each line must be a whole one.", lines.place_of_line(number)
             ) from error
     return table_of_records(records)
 
@@ -177,8 +177,7 @@ def array_of(values: list[object]) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        is_nested = any(isinstance(value, list | tuple | set) for value in values)
-        if is_nested:
-            lists = [value if isinstance(value, list | tuple | set) else [value] for value in values]
-            return pa.array([[cells.text_of(each) for each in items] for items in lists])
+        if any(isinstance(value, cells.NESTED) for value in values):
+            lists = [value if isinstance(value, list | tuple | set | frozenset) else [value] for value in values]
+            return pa.array([[cells.item_text(each) for each in items] for items in lists], pa.list_(pa.string()))
         return pa.array([cells.text_of(value) for value in values])

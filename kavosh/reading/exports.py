@@ -53,7 +53,9 @@ def workbook(path: Path, name: str) -> Iterator[Any]:
 def open_workbook(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
     with workbook(path, name) as book:
         sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet), load_merged_cells=False)
-    return Export.of(trimmed(sheet), name, options, like)
+    export = Export.of(trimmed(sheet), name, options, like)
+    export.takes = ("header", "skip_lines", "sheet")
+    return export
 
 
 def trimmed(sheet: Any) -> list[list[Any]]:
@@ -90,9 +92,10 @@ def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> 
             yield from relation["data"]
 
     try:
-        export = Export.of(rows(), name, replace(options, header=True), like)
+        export = Export.of(rows(), name, replace(options, header=True, skip_lines=None), like)
     except (arff.ArffException, UnicodeError) as error:
         raise InputError(f"{name} is not valid ARFF: {error} Correct that line, or pass --encoding.") from error
+    export.takes = ("encoding",)
     if options.item is None:
         export.sample = replace(export.sample, layout="table")
     return export

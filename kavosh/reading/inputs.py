@@ -4,7 +4,7 @@ import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -52,11 +52,25 @@ def open_sources(data: Any, options: Options) -> list[Source]:
 
 def open_files(locations: list[str], options: Options) -> Iterator[Source]:
     like: Dialect | None = None
-    for path in dict.fromkeys(path for location in locations for path in expand(location)):
+    for path in distinct_files(locations):
         source = open_file(path, str(path), options, like)
         if like is None and isinstance(source, TextFile) and source.sample.rows:
             like = source.dialect
         yield source
+
+
+def distinct_files(locations: list[str]) -> list[Path]:
+    """Each file once, however many paths, links and globs lead to it."""
+    found: dict[object, Path] = {}
+    for path in (path for location in locations for path in expand(location)):
+        found.setdefault(files.identity_of(path.stat()) if path.is_file() else path, path)
+    return list(found.values())
+
+
+def files_named(locations: Iterable[str]) -> set[files.Identity]:
+    """The files on this machine that these inputs stand for, a redirected standard input included."""
+    paths = distinct_files([location for location in locations if "://" not in location])
+    return {files.identity_of(os.fstat(0) if str(path) == "-" else path.stat()) for path in paths}
 
 
 def format_of(name: str) -> str:
@@ -69,9 +83,13 @@ def open_file(path: Path, name: str, options: Options, like: Dialect | None = No
     try:
         if not path.is_file():
             return open_stream(path, options, like)
+        stamp = files.stamp_of(path)
         if format_of(path.name) in COLUMNAR:
-            return COLUMNAR[format_of(path.name)](path, name)
-        return EXPORTED.get(format_of(path.name), TextFile.sniffed)(path, name, options, like)
+            source: Source = COLUMNAR[format_of(path.name)](path, name)
+        else:
+            source = EXPORTED.get(format_of(path.name), TextFile.sniffed)(path, name, options, like)
+        source.origin, source.stamp = path, stamp
+        return source
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
 
@@ -86,7 +104,7 @@ def open_stream(path: Path, options: Options, like: Dialect | None) -> Source:
     ):
         shutil.copyfileobj(stream, file, 2**20)
     source = open_file(copy.path, "standard input" if is_stdin else str(path), options, like)
-    source.copy = source.copy or copy
+    source.copy, source.origin = source.copy or copy, None
     return source
 
 

@@ -6,6 +6,7 @@ from kavosh.errors import InputError, OptionError
 from kavosh.options import Options
 from kavosh.phrases import listed
 from kavosh.reading import clues
+from kavosh.reading.agreement import check_fits_layout
 from kavosh.reading.inference import ITEM_SEPARATORS, infer, is_id_column, separator_in
 from kavosh.reading.recipe import Attribute, Recipe, find_columns, fold, is_unnamed
 from kavosh.reading.source import Source
@@ -15,7 +16,7 @@ def choose_recipe(source: Source, options: Options) -> Recipe:
     """All of the recipe but a table's bins, which need a pass over the whole input."""
     sample = source.sample
     recipe = Recipe(
-        options.layout or sample.layout or "",
+        "baskets" if sample.was_onehot and options.layout == "onehot" else options.layout or sample.layout or "",
         basket=columns_named(options.basket, source),
         item=find_columns([options.item], sample.columns, source.name)[0] if options.item is not None else None,
         weight=find_columns([options.weight], sample.columns, source.name)[0] if options.weight is not None else None,
@@ -27,12 +28,12 @@ def choose_recipe(source: Source, options: Options) -> Recipe:
         recipe = infer(recipe, source, options)
     if recipe.item is not None and recipe.layout in ("onehot", "table"):
         raise OptionError(f"--item does not go with the {recipe.layout} layout, where columns name the items.")
-    if options.bins and recipe.layout != "table":
-        raise OptionError(f"--bins is for tables, and {source.name} has the {recipe.layout} layout.")
+    complete = {"baskets": complete_baskets, "log": complete_log, "onehot": complete_onehot}
+    recipe = complete.get(recipe.layout, with_attributes)(recipe, source)
+    check_fits_layout(recipe, options, source)
     if not recipe.item_columns(sample.columns):
         raise InputError(f"No column of {source.name} is left to hold items. Is --delimiter needed?")
-    complete = {"baskets": complete_baskets, "log": complete_log, "onehot": complete_onehot}
-    return complete.get(recipe.layout, with_attributes)(recipe, source)
+    return recipe
 
 
 def columns_named(given: tuple[str, ...], source: Source) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kavosh.arrays import whole
 from kavosh.engine.tokens import end_of_last_line
-from kavosh.errors import InputError
+from kavosh.errors import InputError, Place
 from kavosh.phrases import counted
 from kavosh.reading.dialect import NUL_PADDING, SPACES, Dialect
 from kavosh.reading.recipe import find_columns
@@ -80,15 +80,15 @@ class Lines(Piece):
     def _pass_over_blank(self, row: Any) -> str:
         return "error" if row.text.replace(self.dialect.delimiter, "").strip() else "skip"
 
-    def place(self, row: int) -> str:
+    def place(self, row: int) -> Place:
         rows = self.dialect.split(self.data.decode(errors="replace"))
         line, _ = next(islice(rows, row, None), (1, None))
         return self.place_of_line(line - 1)
 
-    def place_of_line(self, lines_before: int) -> str:
-        return f"{self.source}, line {self.first_line + lines_before:,}"
+    def place_of_line(self, lines_before: int) -> Place:
+        return Place(self.source, self.first_line + lines_before)
 
-    def place_of_byte(self, position: int) -> str:
+    def place_of_byte(self, position: int) -> Place:
         return self.place_of_line(count_lines(self.data[:position]))
 
     def diagnosis(self, error: Exception) -> InputError:
@@ -100,15 +100,17 @@ class Lines(Piece):
         for line, cells in self.dialect.split(text):
             if len(cells) != len(self.columns):
                 return InputError(
-                    f"{self.place_of_line(line - 1)} has {counted(len(cells), 'cell')} where the other rows have "
+                    f" has {counted(len(cells), 'cell')} where the other rows have "
                     f"{len(self.columns)}: {self.dialect.delimiter.join(cells)[:80]!r}. If the file was cut short, "
-                    "export it again. If a name holds the delimiter, put the name in quotes."
+                    "export it again. If a name holds the delimiter, put the name in quotes.",
+                    self.place_of_line(line - 1),
                 )
-        return InputError(f"{self.place_of_line(0)} or a later line cannot be read: {error}")
+        return InputError(f" or a later line cannot be read: {error}", self.place_of_line(0))
 
 
-def wrong_encoding(place: str, encoding: str) -> InputError:
-    return InputError(f"{place} is not {encoding} text. Name the encoding, as in --encoding cp1252.")
+def wrong_encoding(where: Place | str, encoding: str) -> InputError:
+    problem = f" is not {encoding} text. Name the encoding, as in --encoding cp1252."
+    return InputError(problem, where) if isinstance(where, Place) else InputError(where + problem)
 
 
 def count_lines(data: bytes) -> int:
@@ -125,8 +127,9 @@ def cut_into_lines(stream: Stream, dialect: Dialect, source: str, size: int) -> 
             data = data.removeprefix(b"\xef\xbb\xbf")
         if len(rest) > LONGEST_ROW or (rest and not more):
             raise InputError(
-                f"{source}, line {line + count_lines(data):,}: a quote opens and never closes, or the row is "
-                f"longer than {LONGEST_ROW // 2**20} MB. If the file was cut short, export it again."
+                ": a quote opens and never closes, or the row is "
+                f"longer than {LONGEST_ROW // 2**20} MB. If the file was cut short, export it again.",
+                Place(source, line + count_lines(data)),
             )
         start = 0
         while lines_to_skip and (skipped := LINE.match(data, start)):
@@ -163,5 +166,5 @@ def without_furniture(block: Lines) -> Lines:
         data = NUL_PADDING.sub(b"", data)
         if (position := data.find(b"\0")) >= 0:
             place = replace(block, data=data).place_of_byte(position)
-            raise InputError(f"{place} holds binary data. The file is damaged, or is not text: export it again.")
+            raise InputError(" holds binary data. The file is damaged, or is not text: export it again.", place)
     return replace(block, data=data)

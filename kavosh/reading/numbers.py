@@ -47,6 +47,7 @@ def parse(values: pa.Array, decimal: str) -> Floats:
     plain = pc.replace_substring(pc.replace_substring_regex(values.filter(fits), rf"{grouping}|^\+", ""), ",", ".")
     numbers = np.full(len(values), np.nan)
     numbers[arrays.to_numpy(fits)] = arrays.to_numpy(plain.cast(pa.float64()))
+    numbers[np.isinf(numbers)] = np.nan  # Hundreds of digits make a code.
     return numbers + 0.0  # No negative zero.
 
 

@@ -1,6 +1,7 @@
 """Python objects as sources: iterables, data frames, Arrow data, and dense or sparse matrices."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -79,7 +80,13 @@ def from_sparse(matrix: Any, names: list[str] | None, name: str) -> Table:
     if names is not None:
         items = pa.DictionaryArray.from_arrays(items, array_of(list(names)))
     lists = pa.LargeListArray.from_arrays(arrays.to_arrow(matrix.indptr.astype(np.int64)), items)
-    return Table(pa.table({"items": lists}), name)
+    return from_onehot(lists, name)
+
+
+def from_onehot(lists: pa.Array, name: str) -> Table:
+    source = Table(pa.table({"items": lists}), name)
+    source.sample = replace(source.sample, was_onehot=True)
+    return source
 
 
 def from_matrix(matrix: np.ndarray, options: Options, name: str) -> Source:
@@ -91,7 +98,7 @@ def from_matrix(matrix: np.ndarray, options: Options, name: str) -> Source:
         if not is_bool and (matrix < 0).any():
             raise InputError(f"{name.capitalize()} holds a negative value. Cells must be true, or quantities.")
         offsets, items = true_cells(matrix if is_bool else matrix > 0)
-        return Table(pa.table({"items": pa.LargeListArray.from_arrays(offsets, items)}), name)
+        return from_onehot(pa.LargeListArray.from_arrays(offsets, items), name)
     if is_numeric and not options.layout and not options.basket:
         raise InputError(
             f"Cannot tell how to read {name}. Pass layout='onehot' if its cells are quantities, "

@@ -10,7 +10,7 @@ from kavosh.conversion.catalogue import Catalogue
 from kavosh.engine.rows import Rows, deliver
 from kavosh.engine.types import Flags
 from kavosh.reading import cells, clues
-from kavosh.reading.basket_rows import rows_in_use, weighed, without_repeats
+from kavosh.reading.basket_rows import rows_in_use, weighed
 from kavosh.reading.recipe import Recipe, fold
 from kavosh.reading.source import Piece
 
@@ -34,7 +34,7 @@ def read_onehot(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
     items = np.empty(len(by_column), np.uint32)
     deliver(starts, by_column, 0, len(held), offsets.copy(), items)
     rows = Rows(offsets, codes[items], np.ones(size, np.int64))
-    return without_repeats(weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows)), catalogue)
+    return weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows))
 
 
 def is_held(column: pa.Array, name: str, piece: Piece) -> Flags:

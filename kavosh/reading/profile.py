@@ -16,17 +16,18 @@ from kavosh import arrays
 from kavosh.engine.tags import hashes_of
 from kavosh.engine.types import Floats, Ints
 from kavosh.errors import InputError
-from kavosh.options import Options
+from kavosh.options import DEFAULT_BINS, Options
 from kavosh.reading import cells, clues, numbers
 from kavosh.reading.recipe import Attribute, Recipe
 from kavosh.reading.source import Piece
 
-DEFAULT_BINS = 4
 FEW_VALUES = 10
 SIGNIFICANT_DIGITS = 6
 SKETCH_SIZE = 4096
 # Below this many rows, a column of different values says nothing.
 FEWEST_IDS = 10
+# Exactly the same on every processor, which numpy's powers are not.
+POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def profile_column(column: pa.Array) -> Profile:
 
 def rounded(values: Floats) -> Floats:
     digits = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
-    scale = 10.0 ** np.abs(digits)
+    scale = POWERS_OF_TEN.take(np.abs(digits).astype(np.int64), mode="clip")
     return np.where(digits >= 0, np.round(values * scale) / scale, np.round(values / scale) * scale)
 
 

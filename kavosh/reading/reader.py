@@ -2,20 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
-from kavosh import progress
+import pyarrow as pa
+
+from kavosh import arrays, progress
 from kavosh.conversion.catalogue import Catalogue
 from kavosh.conversion.dictionary import Dictionary, Tally
 from kavosh.conversion.spool import Parts
 from kavosh.engine.rows import Rows
 from kavosh.engine.types import Ids
 from kavosh.errors import InputError, OptionError
+from kavosh.files import Identity, identity_of
 from kavosh.options import READING, Options, flag_of
 from kavosh.parallel import in_threads
 from kavosh.phrases import counted, listed
-from kavosh.reading.basket_rows import read_baskets
+from kavosh.reading import cells
+from kavosh.reading.agreement import check_agrees, check_options_apply
+from kavosh.reading.basket_rows import from_lines, read_baskets, without_repeats
 from kavosh.reading.inputs import expand
 from kavosh.reading.layout import choose_recipe, columns_named
+from kavosh.reading.lines import Lines
 from kavosh.reading.log_rows import group_entries, in_groups
 from kavosh.reading.onehot_rows import read_onehot
 from kavosh.reading.recipe import Recipe, fold
@@ -41,23 +48,34 @@ class Input:
         others = f" and {counted(len(self.sources) - 1, 'more file')}" if len(self.sources) > 1 else ""
         return f"{self.sources[0]}{others}"
 
+    @property
+    def files(self) -> set[Identity]:
+        return {identity_of(source.origin.stat()) for source in self.sources if source.origin}
+
     def pieces(self, title: str, threads: int) -> Iterator[Piece]:
         sizes = [source.nbytes for source in self.sources]
         stage = progress.begin(title, None if None in sizes else sum(filter(None, sizes)))
         for source in self.sources:
-            for piece in source.pieces(self.row_recipe, threads):
-                yield piece
-                stage.done += piece.nbytes
+            try:
+                for piece in source.pieces(self.row_recipe, threads):
+                    yield piece
+                    stage.done += piece.nbytes
+            finally:
+                source.check_unchanged()
 
 
 def settle(sources: list[Source], options: Options, known: Recipe | None = None) -> Input:
     """`known` is the recipe of some rules, to be used if the sources fit it."""
     if stored := [source for source in sources if isinstance(source, Stored)]:
         return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
-    if known and (fitted := fitted_to(sources[0], known, options)):
-        return Input(sources, fitted, is_open=False)
+    check_options_apply(sources, options)
     if options.like is not None:
-        return Input(sources, StoredFile(expand(options.like)[0], options.like).recipe, is_open=False)
+        recipe = StoredFile(expand(options.like)[0], options.like).recipe
+        check_agrees(recipe, options, options.like)
+        return Input(sources, recipe, is_open=False)
+    if known and (fitted := fitted_to(sources[0], known, options)):
+        check_agrees(fitted, options, "the rules")
+        return Input(sources, fitted, is_open=False)
     recipe = choose_recipe(sources[0], options)
     for other in sources[1:]:
         check_alike(other, sources[0], recipe, options)
@@ -71,13 +89,25 @@ def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
     if options.layout not in (None, known.layout) or options.item is not None:
         return None
     present, given = set(map(fold, source.sample.columns)), columns_named(options.basket, source)
-    kept = [name for name in (*known.ignored, *options.ignore, known.weight) if name and fold(name) in present]
-    recipe = replace(known, basket=given or known.basket, ignored=tuple(kept), weight=None)
+    left_out = (*known.ignored, *columns_named(options.ignore, source), known.weight)
+    recipe = replace(
+        known,
+        basket=given or known.basket,
+        ignored=tuple(dict.fromkeys(name for name in left_out if name and fold(name) in present)),
+        weight=None,
+        ignore_case=known.ignore_case or options.ignore_case,
+        item_separator=known.item_separator and (options.item_separator or known.item_separator),
+    )
+    usable = present - set(map(fold, recipe.ignored))
     if known.layout == "table":
-        ids = [name for name in known.basket or known.left_out[:1] if fold(name) in present]
-        attributes = tuple(each for each in known.attributes if fold(each.name) in present)
+        ids = [name for name in known.basket or known.left_out[:1] if fold(name) in usable]
+        attributes = tuple(
+            replace(each, decimal=each.decimal and (options.decimal or each.decimal))
+            for each in known.attributes
+            if fold(each.name) in usable - set(map(fold, given))
+        )
         return replace(recipe, basket=given or tuple(ids), attributes=attributes) if attributes else None
-    return recipe if known.item is not None and set(map(fold, recipe.named_columns)) <= present else None
+    return recipe if known.item is not None and set(map(fold, recipe.named_columns)) <= usable else None
 
 
 def recipe_of_stored(stored: list[Stored], sources: int, options: Options) -> Recipe:
@@ -129,6 +159,26 @@ def with_bins(input: Input, options: Options) -> Input:
 
 def read_piece(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
     """For every layout but the log, whose baskets span pieces."""
+    if has_ragged_lines(piece, recipe):
+        return from_lines(piece, recipe, catalogue)[0]
+    return without_repeats(rows_of_columns(piece, recipe, catalogue), catalogue)
+
+
+def read_with_keys(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> tuple[Rows, list[pa.Array]]:
+    """Also each basket's cells in the key's columns. They come from the very rows that the baskets do."""
+    if has_ragged_lines(piece, recipe):
+        return from_lines(piece, recipe, catalogue)
+    rows = rows_of_columns(piece, recipe, catalogue)
+    is_basket = arrays.to_arrow(rows.weights > 0)
+    return without_repeats(rows, catalogue), [cells.as_text(key).filter(is_basket) for key in piece.read(recipe.basket)]
+
+
+def has_ragged_lines(piece: Piece, recipe: Recipe) -> TypeGuard[Lines]:
+    return isinstance(piece, Lines) and recipe.layout == "baskets" and recipe.item is None
+
+
+def rows_of_columns(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
+    """One for each of the piece's rows, with no weight if it is no basket."""
     if recipe.layout == "table":
         from kavosh.reading.table_rows import read_table
 

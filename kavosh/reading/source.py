@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kavosh import files
 from kavosh.arrays import whole
-from kavosh.files import Temporary
+from kavosh.errors import InputError, Place
 from kavosh.reading.recipe import Recipe, find_columns
 
 SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
@@ -25,6 +26,7 @@ class Sample:
     list_columns: list[str] = field(default_factory=list)
     layout: str | None = None  # When the format itself says.
     by_spaces: bool = False
+    was_onehot: bool = False  # A matrix, whose rows have become lists of its columns.
 
     def cells(self, column: str) -> list[str]:
         place = self.columns.index(column)
@@ -50,7 +52,7 @@ class Piece(ABC):
         """These columns, whatever their letter case."""
 
     @abstractmethod
-    def place(self, row: int) -> str:
+    def place(self, row: int) -> Place:
         """Where a row is, for a message."""
 
 
@@ -65,8 +67,8 @@ class Records(Piece):
     def read(self, columns: Sequence[str]) -> list[pa.Array]:
         return [whole(self.table[name]) for name in find_columns(columns, self.columns, self.source)]
 
-    def place(self, row: int) -> str:
-        return f"{self.source}, row {self.first_row + row:,}"
+    def place(self, row: int) -> Place:
+        return Place(self.source, self.first_row + row, "row")
 
 
 class Source(ABC):
@@ -74,10 +76,18 @@ class Source(ABC):
     sample: Sample
     nbytes: int | None = None  # What its pieces add up to, if that is known.
     path: Path | None = None
-    copy: Temporary | None = None  # Keeps the file at `path` alive, if it is a copy.
+    copy: files.Temporary | None = None  # Keeps the file at `path` alive, if it is a copy.
+    origin: Path | None = None  # The user's own file...
+    stamp: tuple[int, ...] = ()  # ...and how it was before any of it was read.
+    takes: tuple[str, ...] = ()  # Which of the options that describe a file apply to this kind.
 
     @abstractmethod
     def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]: ...
+
+    def check_unchanged(self) -> None:
+        """A file that is cut short just seems to end, and one that is rewritten reads as a mixture."""
+        if self.origin and files.stamp_of(self.origin) != self.stamp:
+            raise InputError(f"{self.name} changed while it was being read. Run again once it is complete.")
 
     def __str__(self) -> str:
         return self.name

@@ -11,7 +11,7 @@ from kavosh.engine.rows import Rows
 from kavosh.engine.types import NO_ID, Ids
 from kavosh.errors import InputError
 from kavosh.reading import cells, numbers
-from kavosh.reading.basket_rows import from_grid, rows_in_use, weighed, without_repeats
+from kavosh.reading.basket_rows import from_grid, rows_in_use, weighed
 from kavosh.reading.recipe import Attribute, Recipe
 from kavosh.reading.source import Piece
 
@@ -26,7 +26,7 @@ def read_table(piece: Piece, recipe: Recipe, catalogue: Catalogue) -> Rows:
         by_place[used] = catalogue.codes([f"{attribute.name}={labels[place]}" for place in used])
         codes.append(by_place[places])
     rows = from_grid(codes)
-    return without_repeats(weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows)), catalogue)
+    return weighed(rows, piece, recipe, rows_in_use(piece, recipe, rows))
 
 
 def label_text(column: pa.Array) -> tuple[list[str], Ids]:
@@ -44,8 +44,9 @@ def label_numbers(attribute: Attribute, column: pa.Array, piece: Piece) -> tuple
     if (misfits := missing & ~numbers.are_gaps(values)).any():
         row = int(np.argmax(misfits[places]))
         raise InputError(
-            f"{piece.place(row)}: the recipe has numbers in column {attribute.name!r}, but this row has "
-            f"{arrays.take(values, places[row : row + 1])[0].as_py()!r}. Correct or empty that cell."
+            f": the recipe has numbers in column {attribute.name!r}, but this row has "
+            f"{arrays.take(values, places[row : row + 1])[0].as_py()!r}. Correct or empty that cell.",
+            piece.place(row),
         )
     if not attribute.edges:
         return [numbers.spell(number) for number in parsed.tolist()], places

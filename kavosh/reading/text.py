@@ -47,6 +47,7 @@ def read_head(stream: pa.NativeFile) -> tuple[bytes, bool]:
 
 class TextFile(Source):
     path: Path
+    takes: tuple[str, ...] = ("delimiter", "encoding", "header", "skip_lines")
 
     def __init__(self, path: Path, name: str, dialect: Dialect, sample: Sample) -> None:
         self.path, self.name, self.dialect, self.sample = path, name, dialect, sample

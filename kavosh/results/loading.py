@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 
 from kavosh import arrays, measures
 from kavosh.engine.families import Masks
-from kavosh.errors import InputError, check_version
+from kavosh.errors import InputError, KavoshError, check_version
 from kavosh.phrases import listed
+from kavosh.reading.cells import is_list, is_text
 from kavosh.reading.stored import METADATA_KEY
 from kavosh.results import tables, text_formats
 from kavosh.results.result import RESULT_TYPES, Result
@@ -40,39 +41,62 @@ def load_result(path: Path, name: str) -> Result:
         raise InputError(f"There is no file {name}. Check the path.")
     try:
         if path.suffix.lower() in TEXT_READERS and path.is_file():
-            table = TEXT_READERS[path.suffix.lower()](path)
-            table, parameters = with_number_types(table), parameters_of_text(table, name)
-        else:
-            table, parameters = read_parquet(path, name)
-        return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
-    except (OSError, pa.ArrowException, KeyError) as error:
+            return result_of_rows(TEXT_READERS[path.suffix.lower()](path), name)
+        return read_parquet(path, name)
+    except (OSError, pa.ArrowException, KeyError, ValueError, SyntaxError) as error:
+        if isinstance(error, KavoshError):
+            raise
         raise InputError(
             f"{name} is not a whole result of Kavosh's in Parquet, CSV, JSON Lines or xlsx ({error}). Mine it again."
         ) from error
 
 
-def read_parquet(path: Path, name: str) -> tuple[pa.Table, dict[str, Any]]:
+def load_frame(frame: Any) -> Result:
+    """A result that has been through pandas, Polars or Arrow."""
+    name, library = f"the {type(frame).__name__}", type(frame).__module__.partition(".")[0]
+    try:
+        if library == "pandas":
+            return result_of_rows(pa.Table.from_pandas(frame, preserve_index=False), name)
+        if hasattr(frame, "__arrow_c_stream__"):
+            return result_of_rows(pa.table(frame.to_arrow() if library == "polars" else frame), name)
+    except (pa.ArrowException, ValueError, SyntaxError, AttributeError) as error:
+        raise InputError(f"Cannot take {name} for a result of Kavosh's ({error}).") from error
+    raise InputError(f"Cannot load a result from {name}. Pass a path, a URL or a data frame.")
+
+
+def result_of_rows(table: pa.Table, name: str) -> Result:
+    """From the rows alone, as a text format or another tool holds them."""
+    known = (*text_formats.LIST_COLUMNS, *text_formats.TEXT_COLUMNS, *measures.BY_NAME, "consequent_absent")
+    table = table.select([column for column in table.column_names if column in known or tables.is_count(column)])
+    parameters = parameters_of_rows(table, name)
+    table = with_lists(with_number_types(table.replace_schema_metadata()))
+    return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
+
+
+def read_parquet(path: Path, name: str) -> Result:
     parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
     if not parts:
         raise InputError(f"The folder {name} holds no Parquet parts. Check that its job succeeded.")
-    parameters = json.loads((pq.read_metadata(parts[-1]).metadata or {})[METADATA_KEY])
+    if (noted := (pq.read_metadata(parts[-1]).metadata or {}).get(METADATA_KEY)) is None:
+        return result_of_rows(pa.concat_tables(pq.ParquetFile(part).read() for part in parts), name)
+    parameters = json.loads(noted)
     check_version(name, parameters.pop("version"), VERSION)
     if parameters["format"] not in RESULT_TYPES:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)
     if path.is_dir() and len(table) != parameters["rows"]:
         raise InputError(f"{name} has {len(table):,} of its {parameters['rows']:,} rows. Copy all its parts again.")
-    return table, parameters
+    return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
 
 
-def parameters_of_text(table: pa.Table, name: str) -> dict[str, Any]:
-    """Text formats hold only rows, but those tell the number of baskets."""
+def parameters_of_rows(table: pa.Table, name: str) -> dict[str, Any]:
+    """The rows tell the number of baskets. The largest support has lost the least to any rounding."""
     columns = table.column_names
     format = "itemsets" if "items" in columns else "recommendations" if "because" in columns else "rules"
     if missing := [column for column in NEEDED[format] if column not in columns]:
         raise InputError(f"{name} lacks the columns {listed(missing)} of Kavosh's {format}. Mine it again.")
     has_support = len(table) and format != "recommendations"
-    baskets = round(table["count"][0].as_py() / table["support"][0].as_py()) if has_support else 0
+    baskets = round(pc.max(table["count"]).as_py() / pc.max(table["support"]).as_py()) if has_support else 0
     return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."]}
 
 
@@ -83,6 +107,22 @@ def with_number_types(table: pa.Table) -> pa.Table:
             table = table.set_column(place, name, table[name].cast(pa.int64()))
         elif name in measures.BY_NAME:
             table = table.set_column(place, name, table[name].cast(pa.float64(), safe=False).fill_null(np.inf))
+    return table
+
+
+def with_lists(table: pa.Table) -> pa.Table:
+    """Plain lists of one type. Other tools have lists of their own kinds, or of no type if all are empty, or text."""
+    lists = {name: table[name] for name in table.column_names if name in text_formats.LIST_COLUMNS}
+    for name, column in lists.items():
+        if not is_list(column.type):
+            parsed = [text_formats.lists_in(cells.cast(pa.string())) for cells in column.chunks]
+            lists[name] = pa.chunked_array(parsed, pa.list_(pa.string()))
+    item_type = next(iter(lists.values())).type.value_type
+    item_type = item_type.value_type if pa.types.is_dictionary(item_type) else item_type
+    if is_text(item_type) or pa.types.is_null(item_type):
+        item_type = pa.string()
+    for name, column in lists.items():
+        table = table.set_column(table.schema.get_field_index(name), name, column.cast(pa.list_(item_type)))
     return table
 
 

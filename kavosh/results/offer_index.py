@@ -1,6 +1,7 @@
 """Rules, indexed to answer one question: what to offer this basket?"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from kavosh.conversion.catalogue import identity
 from kavosh.engine import matching
 from kavosh.engine.rows import Rows, recode
 from kavosh.engine.types import NO_ID, Ids
-from kavosh.errors import InputError
+from kavosh.errors import InputError, OptionError
 from kavosh.options import OFFER_RANKINGS
 from kavosh.reading.cells import name_of
+from kavosh.reading.item_names import ItemFinder
+from kavosh.reading.recipe import Recipe, fold
 from kavosh.results import ordering, tables
 
 
@@ -22,11 +25,12 @@ class Offering(NamedTuple):
 
     by: str = OFFER_RANKINGS[0]
     exclude: tuple[str, ...] = ()
+    ignore_case: bool = False
 
     @classmethod
-    def parse(cls, by: Any = None, exclude: Any = None) -> "Offering":
+    def parse(cls, by: Any = None, exclude: Any = None, ignore_case: Any = None) -> "Offering":
         ranking = values.parsed("--by", values.one_of(*OFFER_RANKINGS), by or OFFER_RANKINGS[0])
-        return cls(ranking, values.several(() if exclude is None else exclude))
+        return cls(ranking, values.several(() if exclude is None else exclude), bool(ignore_case))
 
 
 def offers_wanted(n: Any) -> int:
@@ -40,18 +44,29 @@ def rows_of(column: pa.Array) -> Rows:
 
 class OfferIndex:
     def __init__(self, table: pa.Table, parameters: dict[str, Any], offering: Offering, threads: int) -> None:
-        self.ignore_case = bool(parameters.get("recipe", {}).get("ignore_case"))
+        recipe = Recipe.from_json(parameters["recipe"]) if "recipe" in parameters else Recipe("baskets")
+        self.ignore_case = recipe.ignore_case or offering.ignore_case
+        self.recipe = replace(recipe, ignore_case=self.ignore_case)
         rules = pa.concat_tables(ordering.best_first(table, offering.by, parameters["baskets"], threads))
         columns = {name: arrays.whole(rules[name]) for name in rules.column_names}
         self.names = columns["consequent"].values.dictionary
-        self.id_of = {self.identity(item): id for id, item in enumerate(self.names.to_pylist())}
+        self.texts = list(map(name_of, self.names.to_pylist()))
+        finder = ItemFinder(self.texts, self.recipe)
+        self.id_of = finder.places
+        if len(self.id_of) < len(self.texts):
+            raise OptionError("These rules tell items apart by their case. Mine them with --ignore-case, or drop it.")
+        # A name that is in no rule may still be an item, which is then never offered anyway.
+        excluded, self.unmatched = list[int](), list[str]()
+        for given in offering.exclude:
+            ids, missing = finder.find(given)
+            excluded += ids
+            if missing:
+                self.unmatched.append(given)
+                self.refuse_another_spelling(missing)
 
         # Each item of a consequent is an offer, unless it is excluded or the rule predicts its absence.
         consequents = rows_of(columns["consequent"])
         rule_of = np.repeat(np.arange(len(rules)), consequents.lengths)
-        excluded = [
-            self.id_of.get(self.identity(name), -1) for given in offering.exclude for name in self._parts(given)
-        ]
         is_offer = ~np.isin(consequents.items, excluded)
         if "consequent_absent" in columns:
             is_offer &= ~arrays.to_numpy(columns["consequent_absent"])[rule_of]
@@ -73,8 +88,11 @@ class OfferIndex:
     def identity(self, item: Any) -> str:
         return identity(name_of(item), self.ignore_case)
 
-    def _parts(self, given: str) -> list[str]:
-        return [given] if self.identity(given) in self.id_of else given.split(",")
+    def refuse_another_spelling(self, names: list[str]) -> None:
+        by_folded = {fold(text): text for text in self.texts}
+        for name in names:
+            if twin := by_folded.get(fold(name)):
+                raise OptionError(f"--exclude {name!r} is not an item of the rules. Did you mean {twin!r}?")
 
     def best(self, baskets: Rows, ids: Ids, n: int) -> Ids:
         """The numbers of each basket's best offers. `ids` gives the id among the rules of each code in `baskets`."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kavosh import machine
 from kavosh.errors import missing_extra
+from kavosh.files import Identity, check_not_among
 from kavosh.phrases import counted, printable
 from kavosh.results import display, ordering, tables, writers
 from kavosh.results.offer_index import OfferIndex, Offering, offers_wanted
@@ -22,9 +23,13 @@ class Result:
 
     noun: ClassVar[str]
     default_by: ClassVar[str]
+    _inputs: Collection[Identity] = ()
 
-    def __init__(self, table: pa.Table, parameters: dict[str, Any], threads: int | None = None) -> None:
-        self._table, self.parameters = table, parameters
+    def __init__(
+        self, table: pa.Table, parameters: dict[str, Any], threads: int | None = None, inputs: Collection[Identity] = ()
+    ) -> None:
+        """`inputs` are the files that it was made from, which it must not be written over."""
+        self._table, self.parameters, self._inputs = table, parameters, inputs
         self._threads = threads or machine.cores()
         self._indexes: dict[Offering, OfferIndex] = {}
 
@@ -64,6 +69,7 @@ class Result:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write .parquet, .csv, .jsonl, .xlsx or an .html report. The file appears whole or not at all."""
+        check_not_among(Path(path).expanduser(), self._inputs)
         writers.write(self._writable(), Path(path).expanduser())
 
     def write_csv(self, stream: IO[bytes]) -> None:

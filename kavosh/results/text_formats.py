@@ -1,5 +1,6 @@
 """Results as CSV and JSON Lines, and back."""
 
+import ast
 import json
 import re
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from kavosh import arrays
 from kavosh.arrays import bytes_of, joined
+from kavosh.reading.cells import text_of
 from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
@@ -18,10 +20,12 @@ TEXT_COLUMNS = ("basket", "item")
 LIST_COLUMNS = ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent")
 NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
 ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
+# In a list as Python or numpy prints it: a string, a date, or a bare number or boolean.
+ITEM_IN_REPR = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|datetime\.date\((\d+), (\d+), (\d+)\)|([^\s,]+)""")
 
 
 def in_cell(item: object) -> str:
-    name = str(item)
+    name = text_of(item)
     return json.dumps(name, ensure_ascii=False) if NEEDS_QUOTES.search(name) else name
 
 
@@ -33,7 +37,19 @@ def from_cell(cell: str) -> list[str]:
     return [json.loads(quoted) if quoted else plain for quoted, plain in ITEM_IN_CELL.findall(cell[1:-1])]
 
 
+def from_repr(cell: str) -> list[str]:
+    def item(quoted: str, year: str, month: str, day: str, bare: str) -> str:
+        return f"{year:0>4}-{month:0>2}-{day:0>2}" if year else text_of(ast.literal_eval(quoted or bare))
+
+    return [item(*groups) for groups in ITEM_IN_REPR.findall(cell[1:-1])]
+
+
 def lists_in(cells: pa.Array) -> pa.Array:
+    """From our own {a, b}, or from the ['a', 'b'] that pandas writes."""
+    if pc.any(pc.starts_with(cells, "[")).as_py():
+        return pa.array([from_repr(cell) for cell in cells.to_pylist()], pa.list_(pa.string()))
+    if not pc.all(pc.match_substring_regex(cells, r"(?s)^\{.*\}$"), min_count=0).as_py():
+        raise ValueError("a list of items must stand in braces or brackets")
     if pc.any(pc.match_substring_regex(cells, '"|^..$')).as_py():  # A quoted name, or an empty list.
         return pa.array([from_cell(cell) for cell in cells.to_pylist()], pa.list_(pa.string()))
     return pc.split_pattern(pc.utf8_slice_codeunits(cells, 1, -1), ", ")
@@ -124,14 +140,13 @@ def read_csv(path: Path) -> pa.Table:
     from pyarrow import csv
 
     table = csv.read_csv(
-        path, convert_options=csv.ConvertOptions(column_types=dict.fromkeys(TEXT_COLUMNS, pa.string()))
+        path,
+        parse_options=csv.ParseOptions(newlines_in_values=True),
+        convert_options=csv.ConvertOptions(column_types=dict.fromkeys(TEXT_COLUMNS, pa.string())),
     )
     for place, name in enumerate(table.column_names):
         if name in TEXT_COLUMNS:
             table = table.set_column(place, name, pc.replace_substring_regex(table[name], "^'", ""))
-        elif name in LIST_COLUMNS:
-            lists = [lists_in(cells.cast(pa.string())) for cells in table[name].chunks]
-            table = table.set_column(place, name, pa.chunked_array(lists, pa.list_(pa.string())))
     return table
 
 

@@ -11,9 +11,11 @@ from kavosh.reading.source import Source
 
 def sources_of(data: Any, options: Options) -> list[Source]:
     locations = locations_in(data) or []
+    for location in locations:
+        servers.check_has_no_secret(location)
     kinds = {servers.kind_of(location) for location in locations} - {None}
-    if (options.table is not None or options.query is not None) and kinds != {"postgresql"}:
-        raise OptionError("--table and --query are for a postgresql:// input.")
+    if kinds != {"postgresql"}:
+        check_no_query(options)
     if not kinds:
         return open_sources(data, options)
     if len(locations) > 1:
@@ -34,8 +36,15 @@ def sources_of(data: Any, options: Options) -> list[Source]:
     return [baskets]
 
 
+def check_no_query(options: Options) -> None:
+    if options.table is not None or options.query is not None:
+        raise OptionError("--table and --query are for a postgresql:// input.")
+
+
 def server_at(url: str, kind: str) -> servers.Server:
     try:
-        return servers.Server.parse(url, kind)
+        return servers.Server.parse(url, kind).on_host()
+    except OptionError:
+        raise
     except ValueError as error:
         raise OptionError(f"A server's address {error}.") from None

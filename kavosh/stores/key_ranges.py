@@ -4,12 +4,17 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from kavosh.conversion.catalogue import tidy
 from kavosh.reading.recipe import Recipe
 from kavosh.reading.stored import recipe_for_reading
 from kavosh.stores.postgres import quoted
-from kavosh.stores.query import Query
+from kavosh.stores.query import Query, as_key
 
-TEXT_TYPES = ("text", "varchar", "bpchar", "name")
+# The server tells values of these types apart just as their spellings do, so an index on them serves.
+BARE_TYPES = ("int2", "int4", "int8", "numeric", "float4", "float8", "date", "timestamp", "timestamptz", "uuid")
+# What every reader trims from a key, as escapes: control characters and spaces, then Unicode's.
+ASCII_SPACES = "".join(f"\\x{code:02x}" for code in range(1, 33))
+WIDE_SPACES = "".join(f"\\u{code:04x}" for code in range(128, 2**16) if not tidy(chr(code)))
 SAMPLED_KEYS = 20_000
 
 
@@ -31,13 +36,13 @@ def share_out(source: Query, recipe: Recipe, mappers: int, with_keys: bool) -> S
     is_unicode = source.connection.get_parameter_status("server_encoding") == "UTF8"
 
     def tidied(column: str) -> str:
-        """As every other reader compares keys. Numbers stay bare, so that an index on them serves."""
-        if types[column] not in TEXT_TYPES:
+        """As every other reader compares keys."""
+        if types[column] in BARE_TYPES:
             return quoted(column)
-        text = (
-            f"normalize(translate({quoted(column)}::text, chr(160), ' '))" if is_unicode else f"{quoted(column)}::text"
-        )
-        return f"NULLIF(btrim({text}, E' \\t\\r\\n'), '') COLLATE \"C\""
+        text, spaces = f'{as_key(column, types[column])}::text COLLATE "C"', ASCII_SPACES
+        if is_unicode:
+            text, spaces = f"normalize(translate({text}, chr(160), ' '))", spaces + WIDE_SPACES
+        return f"NULLIF(btrim({text}, E'{spaces}'), '')"
 
     keys = [tidied(column) for column in recipe.basket]
     conditions = by_key(source, keys[0], mappers) if keys else by_position(source, mappers)
@@ -45,7 +50,8 @@ def share_out(source: Query, recipe: Recipe, mappers: int, with_keys: bool) -> S
         return Shares([f"(SELECT * FROM {source.relation} WHERE {each}) AS share" for each in conditions], recipe, {})
 
     assert recipe.item is not None
-    has_key, key = " AND ".join(f"{each} IS NOT NULL" for each in keys), f"concat_ws(', ', {', '.join(keys)})"
+    spelled = (as_key(name, types[name]) if types[name] in BARE_TYPES else tidied(name) for name in recipe.basket)
+    has_key, key = " AND ".join(f"{each} IS NOT NULL" for each in keys), f"concat_ws(', ', {', '.join(spelled)})"
     weight = "1"
     if recipe.weight is not None:
         column = quoted(recipe.weight)

@@ -16,12 +16,15 @@ from kavosh.servers import Server
 
 try:
     import psycopg2
+    from psycopg2 import errors, extensions
 except ImportError:
     raise missing_extra("PostgreSQL", "stores") from None
 
 BLOCK_BYTES = 2**22
 CSV = Dialect("utf-8", ",")
-DEFAULTS = {"connect_timeout": "10", "application_name": "kavosh", "keepalives_idle": "30"}
+DEFAULTS = {"connect_timeout": "10", "application_name": "kavosh", "keepalives_idle": "30", "client_encoding": "UTF8"}
+# SQLSTATEs of a connection that failed, was refused, or was ended by the server.
+CONNECTION_CLASSES = ("08", "28", "57P")
 
 
 @contextmanager
@@ -30,16 +33,19 @@ def talking_to(server: Server, failure: type[KavoshError] = StoreError) -> Itera
         yield
     except psycopg2.Error as error:
         reason = " ".join((error.diag.message_primary or str(error)).split())
-        is_connection = isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError)
-        remedy = " Check that the server is up, and the URL and PGPASSWORD." * is_connection
+        remedy = ""
+        if isinstance(error, errors.QueryCanceled):
+            remedy = " To allow it more time, end the URL in ?options=-c%20statement_timeout%3D0."
+        elif not error.pgcode or error.pgcode.startswith(CONNECTION_CLASSES):
+            remedy = " Check that the server is up, and the URL and PGPASSWORD."
         raise failure(f"PostgreSQL at {server}: {reason.rstrip('.')}.{remedy}") from None
 
 
 def connect(server: Server) -> Any:
-    given = {"host": server.host, "port": server.port, "user": server.user, "password": server.password}
-    given["dbname"] = "/".join(server.path)
-    settings = DEFAULTS | {name: value for name, value in given.items() if value} | dict(server.settings)
-    return psycopg2.connect(client_encoding="UTF8", **settings)
+    defaults = DEFAULTS.copy()
+    if "PGCONNECT_TIMEOUT" in os.environ:
+        del defaults["connect_timeout"]
+    return psycopg2.connect(**defaults | extensions.parse_dsn(server.address) | server.secrets)
 
 
 def quoted(name: str) -> str:
@@ -57,8 +63,10 @@ def copy_out(connection: Any, select: str, schema: pa.Schema) -> Iterator[pa.Tab
         false_values=["f"],
     )
     parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+    encoding = extensions.encodings[connection.encoding]
     with piped(connection, f"COPY ({select}) TO STDOUT (FORMAT csv)") as stream:
-        for lines in cut_into_lines(stream, CSV, "PostgreSQL's reply", BLOCK_BYTES):
+        in_utf8 = pa.transcoding_input_stream(pa.input_stream(stream), encoding, "utf-8")
+        for lines in cut_into_lines(in_utf8, CSV, "PostgreSQL's reply", BLOCK_BYTES):
             reading = csv.ReadOptions(column_names=schema.names, use_threads=False, block_size=len(lines.data) + 1)
             yield csv.read_csv(pa.py_buffer(lines.data), reading, parsing, options)
 

@@ -41,7 +41,7 @@ def field_of(item: object) -> str:
 
 def publish(rules: Rules, store: Redis) -> None:
     """Replace the rules under the store's name, all at once."""
-    key, shelf = store.key("rules"), Shelf(store, secrets.token_hex(8))
+    key, shelf = store.key("rules"), Shelf(store, secrets.token_hex(8), "rules")
     table = rules.to_arrow().combine_chunks()
     header = json.dumps({"version": VERSION, **rules.parameters}).encode()
     waiting, fields = {"header": header, "schema": tables.decoded(table[:0]).schema.serialize().to_pybytes()}, 2

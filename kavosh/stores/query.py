@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kavosh import arrays
 from kavosh.errors import InputError, OptionError
 from kavosh.options import Options
 from kavosh.reading.columnar import Batches
@@ -17,7 +18,9 @@ from kavosh.stores.postgres import connect, copy_out, quoted, talking_to
 
 # Any other type is read as its text.
 ARROW_TYPES = dict.fromkeys(("int2", "int4", "int8"), pa.int64()) | dict.fromkeys(("float4", "float8"), pa.float64())
-ARROW_TYPES |= {"bool": pa.bool_(), "date": pa.date32()}
+ARROW_TYPES |= {"bool": pa.bool_()}
+# Equal values of these types can be spelt in several ways. A key is read in one.
+KEY_SPELLINGS = {"numeric": "trim_scale({})", "citext": "lower({}::text)", "float4": "({} + 0)", "float8": "({} + 0)"}
 # ASCII's record separator, which parts an array's elements without any quoting.
 JOINT = "\x1e"
 
@@ -75,23 +78,37 @@ class Query(Batches):
         types = self.column_types()
         if recipe and recipe.item is not None:
             types = {name: types[name] for name in find_columns(recipe.named_columns, list(types), self.name)}
-        cells = (
-            f"array_to_string({quoted(name)}::text[], chr({ord(JOINT)}))" if type[0] == "_" else quoted(name)
-            for name, type in types.items()
-        )
+        keys = find_columns(recipe.basket, list(types), self.name) if recipe else []
+        cells = (as_key(name, type) if name in keys else as_cell(name, type) for name, type in types.items())
         select = f"SELECT {', '.join(cells)} FROM {self.relation}" + f" LIMIT {SAMPLE_ROWS}" * (recipe is None)
         schema = pa.schema({name: ARROW_TYPES.get(type, pa.string()) for name, type in types.items()})
         with talking_to(self.server, InputError):
-            tables = (with_lists(table, types) for table in copy_out(self.connection, select, schema))
+            tables = (with_types(table, types) for table in copy_out(self.connection, select, schema))
             # A sample is read to its end, because stopping a COPY would spoil the transaction.
             yield from tables if recipe else list(tables)
 
 
-def with_lists(table: pa.Table, types: dict[str, str]) -> pa.Table:
+def as_cell(column: str, type: str) -> str:
+    return f"array_to_string({quoted(column)}::text[], chr({ord(JOINT)}))" if type[0] == "_" else quoted(column)
+
+
+def as_key(column: str, type: str) -> str:
+    return KEY_SPELLINGS.get(type, "{}").format(as_cell(column, type))
+
+
+def with_types(table: pa.Table, types: dict[str, str]) -> pa.Table:
     for place, (name, type) in enumerate(types.items()):
-        if type[0] == "_":
+        if type == "date":
+            table = table.set_column(place, name, typed(table[name], type))
+        elif type[0] == "_":
             lists = pc.split_pattern(table[name].combine_chunks(), JOINT)
-            items = pc.if_else(pc.equal(lists.values, ""), None, lists.values)
-            items = items.cast(ARROW_TYPES.get(type[1:], pa.string()))
+            items = typed(pc.if_else(pc.equal(lists.values, arrays.text("")), pa.nulls(1)[0], lists.values), type[1:])
             table = table.set_column(place, name, pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null()))
     return table
+
+
+def typed(texts: pa.Array, type: str) -> pa.Array:
+    """Dates stay text if one of them is infinity, or lies outside the years that Python has."""
+    if type == "date" and pc.all(pc.match_substring_regex(texts, r"^\d{4}-\d\d-\d\d$"), min_count=0).as_py():
+        return texts.cast(pa.date32())
+    return texts.cast(ARROW_TYPES.get(type, pa.string()))

@@ -7,7 +7,9 @@ their own, which was its run's scratch space until the batch was committed.
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +22,7 @@ from kavosh.errors import InputError, OptionError, check_version
 from kavosh.reading.columnar import Batches
 from kavosh.reading.recipe import Recipe
 from kavosh.reading.stored import Stored, empty_baskets, table_of
-from kavosh.stores.shelf import Redis, Shelf
+from kavosh.stores.shelf import Redis, Shelf, redis
 
 VERSION = 1
 
@@ -116,18 +118,36 @@ class RedisBaskets(Stored, Batches):
 
 
 def check_keeps_data(store: Redis) -> None:
-    """A name that vanished would just start again from the next batch, and nobody would notice."""
-    with store.talking() as client:
+    """A name that vanished would just start again from the next batch, and nobody would notice.
+
+    A managed server keeps its data in replicas, and may not say how it is set up: only what it does say counts.
+    """
+    facts: dict[str, Any] = {}
+    with store.talking() as client, suppress(redis.ResponseError):
         facts = client.info()
-    if not facts["aof_enabled"] or (facts["maxmemory"] and facts["maxmemory_policy"].startswith("allkeys")):
+    is_kept = facts.get("aof_enabled", True) or facts.get("connected_slaves")
+    if not is_kept or (facts.get("maxmemory") and facts.get("maxmemory_policy", "").startswith("allkeys")):
         raise OptionError(
             f"Redis at {store.server} may forget what it holds. To keep baskets under a name, it needs "
-            "`appendonly yes`, and a maxmemory-policy such as noeviction."
+            "`appendonly yes` or a replica, and a maxmemory-policy such as noeviction."
         )
 
 
-def commit(shelf: Shelf, batch: Batch, recipe: Recipe, id: str | None) -> bool:
-    """Add the batch to the store's name, unless it is there. Returns whether it was new."""
+def is_stored(store: Redis, batch: Batch, id: str | None) -> bool:
+    with store.talking() as client:
+        listing = client.hget(store.key("baskets"), f"batch:{id or batch.content}")
+    if listing:
+        check_same_content(store, Batch(**json.loads(listing)), batch, id)
+    return bool(listing)
+
+
+def check_same_content(store: Redis, stored: Batch, batch: Batch, id: str | None) -> None:
+    if stored.content != batch.content:
+        raise InputError(f"{store.server} holds other baskets as --batch {id!r}. Give this batch another id.")
+
+
+def commit(shelf: Shelf, batch: Batch, recipe: Recipe, id: str | None) -> None:
+    """Add the batch to the store's name, unless another run has meanwhile."""
     store, fields = shelf.store, [batch.dictionary, *batch.rows]
     batch = replace(batch, key=shelf.key.replace("scratch", "batch", 1))
     header = json.dumps({"version": VERSION, "recipe": recipe.to_json()}, sort_keys=True)
@@ -141,7 +161,4 @@ def commit(shelf: Shelf, batch: Batch, recipe: Recipe, id: str | None) -> bool:
         raise store.lost()
     if answer == b"recipe":
         raise InputError(f"{store.server} holds baskets with another recipe. Run again, or choose another name.")
-    stored = Batch(**json.loads(answer))
-    if stored.content != batch.content:
-        raise InputError(f"{store.server} holds other baskets as --batch {id!r}. Give this batch another id.")
-    return stored.key == batch.key
+    check_same_content(store, Batch(**json.loads(answer)), batch, id)

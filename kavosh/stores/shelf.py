@@ -4,9 +4,12 @@ All that a run writes goes into one hash that expires, under fields that no othe
 that a task names in its output count, and Hadoop keeps the output of just one attempt of each task.
 """
 
+import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,39 +17,42 @@ from kavosh.errors import KavoshError, OptionError, StoreError, missing_extra
 from kavosh.servers import Server
 
 try:
-    import redis
+    import redis as redis
 except ImportError:
     raise missing_extra("Redis", "stores") from None
 
 SCRATCH_SECONDS = 6 * 3600
 FIELDS_PER_READ = 8
+DEFAULTS = {"socket_connect_timeout": 10, "socket_timeout": 120}
 
 
 class Redis:
     """A server, and the name that follows the database in its URL."""
 
     def __init__(self, server: Server) -> None:
-        self.server, path = server, list(server.path)
-        database = int(path.pop(0)) if path and path[0].isdigit() else 0
-        self.name = "/".join(path)
-        self.client: Any = redis.Redis(
-            server.host or "localhost",
-            server.port or 6379,
-            database,
-            username=server.user or None,
-            password=server.password,
-            ssl=server.scheme == "rediss",
-            socket_connect_timeout=10,
-            socket_timeout=120,
-        )
+        self.server, self.name = server, server.name
+
+    @cached_property
+    def client(self) -> Any:
+        settings = DEFAULTS | {"password": os.environ.get("REDISCLI_AUTH")} | self.server.secrets
+        try:
+            client = redis.Redis.from_url(self.server.address, **settings)
+            client.connection_pool.make_connection()  # Which refuses a parameter that it does not know.
+        except (TypeError, ValueError) as error:
+            raise OptionError(f"redis-py cannot use {self.server}: {error}. TLS needs rediss://.") from None
+        try:
+            client.execute_command("CLUSTER", "KEYSLOT", "kavosh")
+        except redis.ResponseError:  # It is one server, or a proxy that acts as one.
+            return client
+        return redis.RedisCluster.from_url(self.server.address, **settings)
 
     @contextmanager
     def talking(self, failure: type[KavoshError] = StoreError) -> Iterator[Any]:
         try:
             yield self.client
-        except redis.RedisError as error:
+        except (redis.RedisError, redis.exceptions.RedisClusterException) as error:
             remedy = "Check that it is up, and the URL and REDISCLI_AUTH."
-            if "maxmemory" in str(error):
+            if isinstance(error, redis.exceptions.OutOfMemoryError):
                 remedy = "Raise its maxmemory, or free some."
             raise failure(f"Redis at {self.server}: {str(error).rstrip('.')}. {remedy}") from None
 
@@ -74,8 +80,13 @@ class Redis:
 
 
 class Shelf:
-    def __init__(self, store: Redis, run: str) -> None:
+    def __init__(self, store: Redis, run: str, kind: str = "baskets") -> None:
+        """Under a name, it carries the hash tag of that name's key of this `kind`, so that a cluster keeps the two
+        on one node, where a script can move data between them."""
         self.store, self.key = store, f"kavosh:scratch:{run}"
+        if store.name:
+            home = store.key(kind)
+            self.key += f":{home}" if re.match(r"[^{]*\{[^}]+\}", home) else f":{{{home}}}"
 
     def put(self, value: bytes) -> str:
         """Returns the field."""

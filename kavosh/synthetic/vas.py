@@ -100,11 +100,21 @@ class Vas:
         return generator.permutation(np.concatenate([subscribed, some(subscribed, RENEWED)]))
 
 
+def lists_planted_rules(path: Path, vas: Vas) -> bool:
+    try:
+        return {tuple(rule) for rule in json.loads(path.read_bytes())} == {tuple(rule) for rule in vas.planted_rules()}
+    except (OSError, ValueError, TypeError):
+        return False
+
+
 def write_log(vas: Vas, path: Path) -> tuple[int, Path]:
     """Returns the number of rows, and the file beside the log that lists the planted rules."""
     if format_of(path.name) != ".csv":
         raise OptionError(f"The log is CSV. End {path.name} in .csv or .csv.gz.")
     files.check_writable(path)
+    beside = path.with_name(f"{path.name.partition('.csv')[0]}.planted.json")
+    if beside.exists() and not lists_planted_rules(beside, vas):
+        raise OptionError(f"The planted rules would replace {beside}, which holds something else. Name another log.")
     threads, spool = machine.cores(), Spool(machine.memory_budget() // 4)
     firsts = range(0, vas.subscribers, SUBSCRIBERS_PER_BLOCK)
     progress.begin("Generating")
@@ -125,7 +135,6 @@ def write_log(vas: Vas, path: Path) -> tuple[int, Path]:
         for text in in_threads(lines, range(len(blocks)), threads):
             file.write(text)
             stage.done += 1
-    beside = path.with_name(f"{path.name.partition('.csv')[0]}.planted.json")
     with files.writing(beside) as scratch:
         scratch.write_text(json.dumps(vas.planted_rules(), indent=1) + "\n")
     return sum(size for _, size in blocks), beside

@@ -1,0 +1,48 @@
+"""Install the programs that the tests need, on Debian or Ubuntu. Elsewhere, say which are missing.
+
+With the argument `venv`, see only to Python's own module for that. This runs before anything is installed.
+"""
+
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+PACKAGES = {
+    "git": "git",
+    "java": "default-jre-headless",
+    "mvn": "maven",
+    "ip": "iproute2",
+    "unshare": "util-linux",
+    "openssl": "openssl",
+    "redis-server": "redis-server",
+}
+
+
+def missing_packages():
+    missing = [] if importlib.util.find_spec("ensurepip") else ["python3-venv"]
+    if sys.argv[1:] == ["venv"]:
+        return missing
+    missing += [package for program, package in PACKAGES.items() if not shutil.which(program)]
+    if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        missing.append("postgresql")
+    if not shutil.which("chromium") and not shutil.which("chromium-browser"):
+        is_ubuntu = shutil.which("apt-get") and platform.freedesktop_os_release()["ID"] == "ubuntu"
+        missing.append("chromium-browser" if is_ubuntu else "chromium")
+    return missing
+
+
+def install(packages):
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    if not shutil.which("apt-get") or (as_root and not shutil.which("sudo")):
+        sys.exit(f"Install these, or what your system calls them, and run this again: {' '.join(packages)}")
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    subprocess.run([*apt, "update"], check=True)
+    subprocess.run([*apt, "install", "-y", *packages], check=True)
+
+
+if packages := missing_packages():
+    install(packages)

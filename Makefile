@@ -33,7 +33,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 system-packages:
-	$(PYTHON) tests/system_packages.py
+	$(PYTHON) tests/support/system_packages.py
 
 benchmarks: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks
@@ -45,7 +45,7 @@ clean:
 	rm -rf $(VENV) $(OLDEST) build demo
 
 $(BIN)/pip $(OLDEST)/bin/pip:
-	$(PYTHON) tests/system_packages.py venv
+	$(PYTHON) tests/support/system_packages.py venv
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
 # A marker for each extra that has been installed.

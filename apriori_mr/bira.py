@@ -4,20 +4,21 @@ A part's own count of a candidate is its Bisected Count. Only their sum, the Com
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from bitarray import bitarray
 
-from apriori_mr.pass_job import CandidateJob
+from apriori_mr.pass_stage import Orders, Pass, add_up_counts, pass_stage, send_counts
 from apriori_mr.passes import Multipass, Passes
-from kavosh.conversion.keys import regrouped
-from kavosh.engine.intrinsics import popcount
-from kavosh.engine.jit import kernel
-from kavosh.engine.rows import Rows, in_runs, run_of
-from kavosh.engine.types import Ids, Ints, Words
-from kavosh.mapreduce import blocks
-from kavosh.mapreduce.blocks import Block
+from kavosh.baskets.rows import Rows, in_runs, run_of
+from kavosh.baskets.rule_keys import regrouped
+from kavosh.kernels.intrinsics import popcount
+from kavosh.kernels.jit import kernel
+from kavosh.kernels.types import Ids, Ints, Words
+from kavosh.stages.messages import Message, WithRows
+from kavosh.stages.stage import Addressed, Output
 
 # A part is kept in slabs of about this many bits, so that each fits a block.
 BITS_PER_SLAB = 2**25
@@ -53,12 +54,12 @@ class BitVectors(NamedTuple):
 
     def bisected_counts(self, candidates: Ids) -> Ints:
         counts = np.empty(len(candidates), np.int64)
-        _count(self, candidates, np.empty((2, self.items.shape[1]), np.uint64), counts)
+        _count_by_and(self, candidates, np.empty((2, self.items.shape[1]), np.uint64), counts)
         return counts
 
 
 @kernel
-def _count(vectors: BitVectors, candidates: Ids, scratch: Words, counts: Ints) -> None:
+def _count_by_and(vectors: BitVectors, candidates: Ids, scratch: Words, counts: Ints) -> None:
     """Candidates come in lexical order, so the AND of all but the last item serves a run of them."""
     prefix, both, last = scratch[0], scratch[1], candidates.shape[1] - 1
     for number, candidate in enumerate(candidates):
@@ -80,49 +81,51 @@ def _count(vectors: BitVectors, candidates: Ids, scratch: Words, counts: Ints) -
             counts[number] += np.int64(ones) << digit
 
 
-class CountByVectors(CandidateJob):
-    """Without candidates it bisects the input into vectors. With them, it reads those."""
+@dataclass(frozen=True)
+class PartRows(WithRows):
+    part: int
 
-    title = "Counting by bit vectors"
 
-    @classmethod
-    def carries_data(cls, orders: Block) -> bool:
-        return not orders.arrays
+@dataclass(frozen=True)
+class Slab(Message):
+    vectors: BitVectors
 
-    def map_blocks(self) -> Iterator[tuple[int, Block]]:
-        if self.candidates:
-            counts = np.zeros(len(self.candidates[0]), np.int64)
-            for block in blocks.blocks_in(self.input_lines()):
-                counts += BitVectors(*block.arrays).bisected_counts(self.candidates[0])
-            yield from self.counted(counts)
-            return
-        for baskets in self.baskets(self.plan.ranking):
-            for part, rows in enumerate(bisected(baskets, self.spec.options.bisections or 1)):
-                yield from ((part % self.spec.nodes, block) for block in blocks.rows_blocks(rows, part=part))
 
-    def reduce_blocks(self, reducer: int, incoming: Iterator[Block]) -> Iterator[Block]:
-        if self.candidates:
-            yield from super().reduce_blocks(reducer, incoming)
-            return
-        items, parts = len(self.plan.counts), dict[int, list[Block]]()
-        for block in incoming:
-            parts.setdefault(block.facts["part"], []).append(block)
-        step = max(64, BITS_PER_SLAB // items)
-        for part, its_blocks in parts.items():
-            for rows in regrouped(map(blocks.rows_in, its_blocks), BITS_PER_SLAB):
-                for run in in_runs(rows, step):
-                    yield Block("vectors", {"part": part}, tuple(BitVectors.of(run, items)))
+def bisect(this: Pass) -> Iterator[Addressed]:
+    for baskets in this.baskets(this.space.ranking):
+        for part, rows in enumerate(bisected(baskets, this.options.bisections)):
+            yield part % this.nodes, PartRows(rows, part)
+
+
+def make_slabs(this: Pass, incoming: Iterator[PartRows]) -> Iterator[Message]:
+    items, parts = this.space.items, dict[int, list[Rows]]()
+    for message in incoming:
+        parts.setdefault(message.part, []).append(message.rows)
+    for its_rows in parts.values():
+        for rows in regrouped(its_rows, BITS_PER_SLAB):
+            yield from (Slab(BitVectors.of(run, items)) for run in in_runs(rows, max(64, BITS_PER_SLAB // items)))
+
+
+def count_in_slabs(this: Pass) -> Iterator[Addressed]:
+    (candidates,) = this.orders.candidates
+    counts = np.zeros(len(candidates), np.int64)
+    for slab in this.carried():
+        counts += slab.vectors.bisected_counts(candidates)
+    return send_counts(this, counts)
+
+
+MAKE_VECTORS = pass_stage(__name__, "make_vectors", "Making bit vectors", bisect, make_slabs, Output.DATA)
+COUNT_BY_VECTORS = pass_stage(
+    __name__, "count_by_vectors", "Counting by bit vectors", count_in_slabs, add_up_counts, Output.MESSAGES
+)
 
 
 def bira(passes: Passes) -> None:
     if passes.can_grow:
-        passes.run(CountByVectors, [], None)
+        passes.run(MAKE_VECTORS, Orders(threshold=passes.threshold), [], None)
     vectors = passes.last_output
     while len(candidates := passes.candidates_from(passes.last.itemsets)):
-        passes.count(CountByVectors, [candidates], vectors)
+        passes.count(COUNT_BY_VECTORS, [candidates], vectors)
 
 
 ALGORITHM = Multipass(bira, takes=("bisections",))
-
-if __name__ == "__main__":
-    CountByVectors.run()

@@ -3,12 +3,12 @@
 import numpy as np
 
 from apriori_mr.levels import Level, as_found, class_starts
-from kavosh.engine import trie
-from kavosh.engine.families import join
-from kavosh.engine.jit import inlined, kernel
-from kavosh.engine.rows import Rows, copy, items_of
-from kavosh.engine.trie import FIRST_NODE, MISSING, ROOT, Trie, child_of
-from kavosh.engine.types import NO_ID, Ids, Ints
+from kavosh.baskets.rows import Rows, copy, items_of
+from kavosh.kernels.jit import inlined, kernel
+from kavosh.kernels.types import NO_ID, Ids, Ints
+from kavosh.mining.families import join
+from kavosh.mining.filters import trie
+from kavosh.mining.filters.trie import FIRST_PREFIX, MISSING, ROOT, Trie, child_of
 
 
 def joins_of(itemsets: Ids) -> int:
@@ -71,8 +71,8 @@ class PrefixTree:
 
 @kernel
 def _count(tree: Trie, baskets: Rows, shortest: int, path: Ints, counts: Ints) -> None:
-    """`path[depth]` holds a node, and the place in the basket of the next item to try below it."""
-    top = child_of(tree.nodes, ROOT, NO_ID)
+    """`path[depth]` holds a prefix, and the place in the basket of the next item to try below it."""
+    top = child_of(tree.prefixes, ROOT, NO_ID)
     for row in range(len(baskets.weights)):
         basket, depth = items_of(baskets, row), 0
         path[0, 0], path[0, 1] = top, 0
@@ -82,9 +82,9 @@ def _count(tree: Trie, baskets: Rows, shortest: int, path: Ints, counts: Ints) -
                 depth -= 1
                 continue
             path[depth, 1] += 1
-            child = child_of(tree.nodes, path[depth, 0], basket[place])
+            child = child_of(tree.prefixes, path[depth, 0], basket[place])
             if child != MISSING:
-                candidate = tree.nodes[child - FIRST_NODE].result
+                candidate = tree.prefixes[child - FIRST_PREFIX].result
                 if candidate != NO_ID:
                     counts[candidate] += baskets.weights[row]
                 depth += 1

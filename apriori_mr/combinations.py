@@ -7,23 +7,25 @@ from itertools import pairwise
 import numpy as np
 
 from apriori_mr.passes import cannot_finish
-from kavosh.engine.jit import kernel
-from kavosh.engine.rows import Rows, items_of
-from kavosh.engine.types import Ids, Ints
-from kavosh.mining.plan import Plan
+from kavosh.baskets.rows import Rows, items_of
+from kavosh.kernels.jit import kernel
+from kavosh.kernels.types import Ids, Ints
+from kavosh.options.options import Options
 
 ITEMS_PER_CHUNK = 2**22
 # Some minutes of one mapper's time, for one block of its baskets. One basket's must also fit in memory.
 MOST_PER_BLOCK, MOST_PER_BASKET = 5 * 10**9, 2 * 10**7
 
 
-def combinations_of(baskets: Rows, length: int, plan: Plan) -> Iterator[tuple[Ids, Ints]]:
+def combinations_of(baskets: Rows, length: int, options: Options) -> Iterator[tuple[Ids, Ints]]:
     """In chunks: the combinations, and the row that each comes from."""
     sizes, places = np.unique(baskets.lengths, return_inverse=True)
     ways = [math.comb(size, length) for size in sizes.tolist()]
     total = sum(each * rows for each, rows in zip(ways, np.bincount(places).tolist(), strict=True))
     if total > MOST_PER_BLOCK or max(ways, default=0) > MOST_PER_BASKET:
-        raise cannot_finish(plan, length, f"at least {total:,} combinations, from baskets of up to {sizes[-1]} items")
+        raise cannot_finish(
+            options, length, f"at least {total:,} combinations, from baskets of up to {sizes[-1]} items"
+        )
     per_row = np.array(ways, np.int64)[places]
     cuts = np.flatnonzero(np.diff(np.cumsum(per_row) * length // ITEMS_PER_CHUNK)) + 1
     for first, last in pairwise([0, *cuts.tolist(), baskets.size]):

@@ -10,9 +10,8 @@ from typing import Self
 import numpy as np
 from bitarray import bitarray
 
-from kavosh.engine.types import Flags, Ids, Ints
+from kavosh.kernels.types import Flags, Ids, Ints
 
-DEFAULT_BITS = 16
 SLOTS_PER_BUCKET, MOST_EVICTIONS = 4, 500
 
 

@@ -4,18 +4,16 @@ The later levels of a job are generated from candidates, so fewer jobs count mor
 """
 
 from apriori_mr.passes import Multipass, Passes
-from apriori_mr.spc import CountCandidates
-
-LEVELS_PER_JOB = 3
+from apriori_mr.spc import COUNT_CANDIDATES
 
 
 def fpc(passes: Passes) -> None:
     while len(candidates := passes.candidates_from(passes.last.itemsets)):
-        wanted = 1 if passes.last.length == 1 else passes.options.levels_per_job or LEVELS_PER_JOB
+        wanted = 1 if passes.last.length == 1 else passes.options.levels_per_job
         levels = [candidates]
         while len(levels) < wanted and len(candidates := passes.candidates_from(candidates)):
             levels.append(candidates)
-        passes.count(CountCandidates, levels)
+        passes.count(COUNT_CANDIDATES, levels)
 
 
 ALGORITHM = Multipass(fpc, takes=("levels_per_job",))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kavosh.engine.rows import Rows
-from kavosh.engine.state import FAMILY, Found
-from kavosh.engine.types import NO_ID, Ids, Ints
+from kavosh.baskets.rows import Rows
+from kavosh.kernels.types import NO_ID, Ids, Ints
+from kavosh.mining.search.state import FAMILY, Found
 
 
 class Level(NamedTuple):

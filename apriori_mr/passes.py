@@ -9,23 +9,24 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apriori_mr import candidates
 from apriori_mr.journal import Journal
 from apriori_mr.levels import Level, as_found, in_order
-from apriori_mr.pass_job import SUMMARY_PARTS, PassJob
-from kavosh.engine.types import UNLIMITED, Ids
+from apriori_mr.options import MultipassOptions
+from apriori_mr.pass_stage import Frequent, Orders, space_of
+from kavosh.common.phrases import counted
 from kavosh.errors import InputError, OptionError, TooLargeError
-from kavosh.mapreduce.blocks import Block
-from kavosh.mapreduce.job import read_blocks
-from kavosh.mapreduce.mapping import check_unchanged
-from kavosh.mapreduce.runner import Runner, Step
+from kavosh.kernels.types import UNLIMITED, Ids
+from kavosh.mining.findings import Findings, RunReport
 from kavosh.mining.guard import Guard
-from kavosh.mining.plan import Plan
-from kavosh.mining.rule_node import Harvest
-from kavosh.options import ALGORITHMS, STORES, Options, flag_of
-from kavosh.phrases import counted
+from kavosh.mining.space import Space
+from kavosh.options.declaring import flag_of
+from kavosh.options.groups import Stores
+from kavosh.options.options import Options
+from kavosh.runners.cluster import Cluster, Step
+from kavosh.stages.mapper_layer import checked_totals
+from kavosh.stages.stage import Output, Stage
 
 # A mapper holds each candidate in a prefix tree, with its count.
 BYTES_PER_CANDIDATE = 128
@@ -34,18 +35,24 @@ BYTES_PER_CANDIDATE = 128
 class Passes:
     """Pass 1, the counting of items, is the conversion's, and has run by the time an algorithm gets this."""
 
-    def __init__(self, runner: Runner, journal: Journal, conversion: list[Step]) -> None:
-        self.runner, self.journal, self.options = runner, journal, runner.options
+    def __init__(self, cluster: Cluster, journal: Journal, conversion: list[Step]) -> None:
+        self.cluster, self.journal, self.options = (
+            cluster,
+            journal,
+            MultipassOptions(**cluster.options.algorithm_options),
+        )
         self.input, self.last_output, self._numbers = conversion[-1].reads, "", count(2)
         self.report: list[dict[str, Any]] = list(map(self._run, conversion))
-        self.plan, _ = runner.plan_and()
-        self.floor, self.guard = self.plan.first_floor, Guard(self.plan)
-        self.levels = [Level(np.arange(len(self.plan.counts), dtype=np.uint32)[:, None], self.plan.counts)]
+        self.question = cluster.question()
+        self.space = space_of(self.question)
+        self.threshold, self.guard = self.space.min_count, Guard(self.space)
+        self.levels = [Level(np.arange(self.space.items, dtype=np.uint32)[:, None], self.space.counts)]
         self.report[-1] |= {
             "pass": "Level 1",
-            "candidates": len(self.plan.dictionary.names),
+            "candidates": len(self.question.dictionary.names),
             "frequent": self.last.size,
         }
+        self._check_size(self.levels)
 
     @property
     def last(self) -> Level:
@@ -54,7 +61,8 @@ class Passes:
     @property
     def longest(self) -> int:
         """Whether an itemset is closed or maximal shows only in the level after it."""
-        return (self.options.max_length or UNLIMITED) + (self.options.kind in ("closed", "maximal"))
+        options = self.question.options
+        return (options.max_length or UNLIMITED) + (1 if options.kind in ("closed", "maximal") else 0)
 
     @property
     def can_grow(self) -> bool:
@@ -62,75 +70,68 @@ class Passes:
         return self.last.length < min(self.last.size, self.longest)
 
     def candidates_from(self, itemsets: Ids) -> Ids:
-        if itemsets.shape[1] >= self.longest:
-            return np.empty((0, itemsets.shape[1] + 1), np.uint32)
-        if (joins := candidates.joins_of(itemsets)) * BYTES_PER_CANDIDATE > self.options.memory_budget:
-            raise cannot_finish(self.plan, itemsets.shape[1] + 1, f"{joins:,} candidates, too many for --memory")
+        options, length = self.question.options, itemsets.shape[1] + 1
+        if length > self.longest:
+            return np.empty((0, length), np.uint32)
+        if (joins := candidates.joins_of(itemsets)) * BYTES_PER_CANDIDATE > options.memory_budget:
+            raise cannot_finish(options, length, f"{joins:,} candidates, too many for --memory")
         return candidates.join_and_prune(itemsets)
 
-    def count(self, job: type[PassJob], levels: Sequence[Ids], reads: str | None = None) -> None:
+    def count(self, stage: Stage, levels: list[Ids], reads: str | None = None) -> None:
         """Run a pass that counts these levels of candidates."""
-        self.run(job, [level.shape[1] for level in levels], reads, levels, candidates=sum(map(len, levels)))
+        self.run(
+            stage, Orders(threshold=self.threshold, candidates=levels), [level.shape[1] for level in levels], reads
+        )
 
-    def run(
-        self,
-        job: type[PassJob],
-        lengths: Sequence[int],
-        reads: str | None,
-        arrays: Sequence[NDArray[Any]] = (),
-        **facts: Any,
-    ) -> None:
+    def run(self, stage: Stage, orders: Orders, lengths: Sequence[int], reads: str | None) -> None:
         """Run a pass that finds the frequent itemsets of these lengths. It reads an earlier output, or the input."""
-        orders, output = self.runner.folder / "orders", f"pass-{next(self._numbers)}"
-        orders.write_bytes((ordered := Block("orders", {"floor": self.floor, **facts}, tuple(arrays))).to_line("0.0"))
-        line = self._run(Step(job, reads or self.input, output, {"orders": orders}))
-        parts = SUMMARY_PARTS if job.carries_data(ordered) else "part-*"
-        told = list(read_blocks(self.runner.fetch([output], parts) / output, parts))
+        self.last_output = output = f"pass-{next(self._numbers)}"
+        line = self._run(Step(stage, reads or self.input, output, {"orders": [orders]}))
+        told = list(self.cluster.read_reports(output) if stage.output is Output.DATA else self.cluster.read(output))
         if reads is None:
-            check_unchanged(self.plan, (block for block in told if block.kind == "receipt"))
-        found = [Level(*block.arrays) for block in told if block.kind == "frequent"]
+            checked_totals(self.question.dictionary, told)
+        found = [message.level for message in told if isinstance(message, Frequent)]
         levels = [in_order([part for part in found if part.length == length], length) for length in lengths]
         self.levels += levels
-        self.last_output = output
-        title = f"Level{'s' * (len(lengths) > 1)} {', '.join(map(str, lengths))}" if lengths else job.title
-        sizes = {
-            "candidates": facts.get("candidates", line["candidates"]),
-            "frequent": sum(level.size for level in levels),
-        }
-        self.report.append(line | {"pass": title} | (sizes if lengths else {}))
+        if levels:
+            line["pass"] = f"{'Levels' if len(lengths) > 1 else 'Level'} {', '.join(map(str, lengths))}"
+            line["candidates"] = sum(map(len, orders.candidates)) or line["candidates"]
+            line["frequent"] = sum(level.size for level in levels)
+        self.report.append(line)
         self._check_size(levels)
 
     def _run(self, step: Step) -> dict[str, Any]:
         if (facts := self.journal.recorded(step.writes)) is not None:
-            self.runner.finished.add(step.writes)
+            self.cluster.finished.add(step.writes)
             return facts | {"resumed": True}
         if self.journal.is_resumed:
-            self.runner.discard(step.writes)  # The crash may have left part of it.
+            self.cluster.discard(step.writes)  # The crash may have left part of it.
             self.journal.is_resumed = False
-        counters = self.runner.run(step)
-        facts = {name: counters.get(name, 0) for name in ("candidates",)} | self.runner.costs[-1]
+        facts = {"candidates": self.cluster.run(step).get("candidates", 0)} | self.cluster.costs[-1]
         self.journal.record(step.writes, facts)
-        return facts
+        return dict(facts)
 
     def _check_size(self, levels: list[Level]) -> None:
-        options = self.options
-        is_final = not (self.plan.for_rules or self.plan.is_top or options.include) and options.kind == "all"
-        for level in [self.levels[0]] * (len(self.levels) == len(levels) + 1) + levels:
-            self.guard.admit(as_found(level), self.plan.lengths, is_final)
+        question = self.question
+        is_final = (
+            not (question.is_for_rules or question.top or question.options.include) and question.options.kind == "all"
+        )
+        for level in levels:
+            self.guard.admit(as_found(level), question.lengths, is_final)
 
 
-def cannot_finish(plan: Plan, length: int, work: str) -> TooLargeError:
+def cannot_finish(options: Options, length: int, work: str) -> TooLargeError:
     return TooLargeError(
-        f"{plan.options.algorithm.upper()} cannot finish level {length}, which has {work}. "
+        f"{options.algorithm.upper()} cannot finish level {length}, which has {work}. "
         f"Try a higher support, --max-length {length - 1}, or --algorithm kavosh."
     )
 
 
 def describe(line: dict[str, Any]) -> str:
-    details = [counted(line["candidates"], "candidate")] * bool(line["candidates"])
+    details = [counted(line["candidates"], "candidate")] if line["candidates"] else []
     details += [f"{line['frequent']:,} frequent"] if "frequent" in line else []
     details += [f"{counted(line['shuffle bytes'], 'byte')} shuffled", f"{line['seconds']:.1f} s"]
-    return f"{line['pass']}: {', '.join(details)}{' (from the earlier run)' * ('resumed' in line)}."
+    return f"{line['pass']}: {', '.join(details)}{' (from the earlier run)' if 'resumed' in line else ''}."
 
 
 @dataclass(frozen=True)
@@ -139,21 +140,21 @@ class Multipass:
 
     run: Callable[[Passes], None]
     takes: tuple[str, ...] = ()
-    finds_own_floor: bool = False
+    finds_own_threshold: bool = False
 
     def check(self, command: str, options: Options) -> None:
         name = options.algorithm.upper()
-        foreign = options.given(ALGORITHMS, STORES).keys() - {"algorithm", "resume", *self.takes}
-        if refused := sorted(foreign) + ["absent"] * bool(options.absent):
-            raise OptionError(f"{name} cannot honour {flag_of(refused[0])}. Drop it, or choose another --algorithm.")
-        if not (options.has_support or (self.finds_own_floor and is_plain_top(command, options))):
-            unless = ", except for plain top itemsets (no --kind, --include or --min-length)" * self.finds_own_floor
-            raise OptionError(f"{name} needs --min-support or --min-count{unless}.")
+        foreign = {*options.algorithm_options, *options.given(Stores)} - {"resume", *self.takes}
+        if refused := min(foreign, default="absent" if options.absent else None):
+            raise OptionError(f"{name} cannot honour {flag_of(refused)}. Drop it, or choose another --algorithm.")
+        if not (options.has_support or (self.finds_own_threshold and is_plain_top(command, options))):
+            unless = ", except for plain top itemsets (no --kind, --include or --min-length)"
+            raise OptionError(f"{name} needs --min-support or --min-count{unless if self.finds_own_threshold else ''}.")
 
-    def mine(self, runner: Runner, conversion: list[Step]) -> tuple[Plan, Harvest]:
-        journal, keep = Journal(runner), False
+    def mine(self, cluster: Cluster, conversion: list[Step]) -> tuple[Space, Findings, RunReport]:
+        journal, keep = Journal(cluster), False
         try:
-            passes = Passes(runner, journal, conversion)
+            passes = Passes(cluster, journal, conversion)
             self.run(passes)
         except BaseException as error:
             keep = not isinstance(error, InputError | OptionError | TooLargeError)  # These would only come again.
@@ -161,15 +162,14 @@ class Multipass:
         finally:
             journal.close(keep)
         notes = [
-            f"{runner.options.algorithm.upper()} took {counted(len(passes.report), 'job')}.",
+            f"{cluster.options.algorithm.upper()} took {counted(len(passes.report), 'job')}.",
             *map(describe, passes.report),
         ]
-        return passes.plan, Harvest(
-            itemsets=[as_found(level) for level in passes.levels], passes=passes.report, notes=notes
-        )
+        findings = Findings(itemsets=list(map(as_found, passes.levels)), shortest_consequent=1)
+        return passes.space, findings, RunReport(passes=passes.report, notes=notes)
 
 
 def is_plain_top(command: str, options: Options) -> bool:
-    """Whether every frequent itemset counts towards the best K, so that their counts may raise the floor."""
+    """Whether every frequent itemset counts towards the best K, so that their counts may raise the threshold."""
     is_top = command == "itemsets" and bool(options.top or options.top_levels)
     return is_top and options.kind == "all" and not options.include and options.min_length == 1

@@ -6,27 +6,28 @@ tidsets, without candidates. Phase 3 joins classes level by level, and never rea
 
 import numpy as np
 
-from apriori_mr.filters import DEFAULT_BITS, BloomFilter
+from apriori_mr.filters import BloomFilter
 from apriori_mr.passes import Multipass, Passes
 from apriori_mr.tidsets import Keep
-from apriori_mr.vertical_job import VerticalPass
+from apriori_mr.vertical_stage import VERTICAL_PASS, JoinOrders, TidsetOrders
 
 KEEPS = {"diffset": Keep.DIFFSETS, "declat": Keep.DIFFSETS, "eclat": Keep.TIDSETS, "mixed": Keep.SMALLER}
 
 
 def shfim(passes: Passes) -> None:
-    variant = passes.options.vertical or "diffset"
+    variant = passes.options.vertical
     if not passes.can_grow:
         return
-    bloom = BloomFilter.of(np.arange(passes.last.size), passes.options.filter_bits or DEFAULT_BITS)
+    bloom = BloomFilter.of(np.arange(passes.last.size), passes.options.filter_bits)
 
     # dEclat wants diffsets from the start, so it makes even the pairs by joining single items.
     length = 1 if variant == "declat" else 2
     bits = np.frombuffer(bloom.bits.tobytes(), np.uint8)
-    passes.run(VerticalPass, [2] * (length == 2), None, [bits], length=length, hashes=bloom.hashes)
-
+    orders = TidsetOrders(threshold=passes.threshold, length=length, bloom_bits=bits, bloom_hashes=bloom.hashes)
+    passes.run(VERTICAL_PASS, orders, [2] if length == 2 else [], None)
     while passes.can_grow:
-        passes.run(VerticalPass, [passes.last.length + 1], passes.last_output, keep=KEEPS[variant])
+        joining = JoinOrders(threshold=passes.threshold, keep=KEEPS[variant].value)
+        passes.run(VERTICAL_PASS, joining, [passes.last.length + 1], passes.last_output)
 
 
 ALGORITHM = Multipass(shfim, takes=("vertical", "filter_bits"))

@@ -3,29 +3,27 @@
 from collections.abc import Iterator
 
 from apriori_mr.candidates import PrefixTree
-from apriori_mr.pass_job import CandidateJob
+from apriori_mr.pass_stage import Pass, add_up_counts, pass_stage, send_counts
 from apriori_mr.passes import Multipass, Passes
-from kavosh.mapreduce.blocks import Block
+from kavosh.stages.stage import Addressed, Output
 
 
-class CountCandidates(CandidateJob):
-    """Mappers count the candidates in their baskets, and reducers add up the counts. FPC and DPC run it too."""
+def count_in_baskets(this: Pass) -> Iterator[Addressed]:
+    tree = PrefixTree(this.orders.candidates)
+    for baskets in this.baskets(this.space.ranking):
+        tree.add(baskets)
+    return send_counts(this, tree.counts)
 
-    title = "Counting candidates"
 
-    def map_blocks(self) -> Iterator[tuple[int, Block]]:
-        tree = PrefixTree(self.candidates)
-        for baskets in self.baskets(self.plan.ranking):
-            tree.add(baskets)
-        return self.counted(tree.counts)
+# Mappers count the candidates in their baskets, and reducers add up the counts. FPC and DPC run it too.
+COUNT_CANDIDATES = pass_stage(
+    __name__, "count_candidates", "Counting candidates", count_in_baskets, add_up_counts, Output.MESSAGES
+)
 
 
 def spc(passes: Passes) -> None:
     while len(candidates := passes.candidates_from(passes.last.itemsets)):
-        passes.count(CountCandidates, [candidates])
+        passes.count(COUNT_CANDIDATES, [candidates])
 
 
 ALGORITHM = Multipass(spc)
-
-if __name__ == "__main__":
-    CountCandidates.run()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from apriori_mr.levels import Level, class_starts
-from kavosh import arrays
-from kavosh.engine.jit import inlined, kernel
-from kavosh.engine.types import Flags, Ids, Ints
+from kavosh.common import arrays
+from kavosh.kernels.jit import inlined, kernel
+from kavosh.kernels.types import Flags, Ids, Ints
 from kavosh.results.ordering import dense_ranks
 
 
@@ -62,14 +62,14 @@ def from_occurrences(itemsets: Ids, tids: Ints, weights: Ints) -> Vertical:
     )
 
 
-def merged(parts: Sequence[Vertical], floor: int) -> Vertical:
+def merged(parts: Sequence[Vertical], threshold: int) -> Vertical:
     """The frequent itemsets in class order. An itemset in several parts has rising tids from part to part."""
     itemsets, counts, is_diffset, _, tids, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
     offsets = arrays.offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
     ranks, totals = lexical_ranks(itemsets), np.zeros(len(counts), np.int64)
     np.add.at(totals, ranks, counts)
     order = np.argsort(ranks, kind="stable")
-    order = order[totals[ranks[order]] >= floor]
+    order = order[totals[ranks[order]] >= threshold]
     pieces = Vertical(itemsets, totals[ranks], is_diffset, offsets, tids, weights).take(order)
     firsts = np.flatnonzero(np.diff(ranks[order], prepend=-1))
     sets = pieces.itemsets[firsts], pieces.counts[firsts], pieces.is_diffset[firsts]

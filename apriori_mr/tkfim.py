@@ -1,4 +1,4 @@
-"""TKFIM, top-k itemsets with no support threshold: prefix classes and diffsets, under a floor that rises.
+"""TKFIM, top-k itemsets with no support threshold: prefix classes and diffsets, under a threshold that rises.
 
 The paper ends a class at its first failing candidate, which loses itemsets. Here every pair of a class is counted.
 """
@@ -6,52 +6,34 @@ The paper ends a class at its first failing candidate, which loses itemsets. Her
 import numpy as np
 
 from apriori_mr.passes import Multipass, Passes, is_plain_top
-from apriori_mr.tidsets import Joins, Keep
-from apriori_mr.vertical_job import VerticalPass
-from kavosh.engine.types import Ints
-from kavosh.options import Options
-
-
-def top_list(counts: Ints, options: Options) -> Ints:
-    """The K highest counts, or distinct counts, rising."""
-    return np.unique(counts)[-options.top_levels :] if options.top_levels else np.sort(counts)[-(options.top or 0) :]
-
-
-def is_full(best: Ints, options: Options) -> bool:
-    return len(best) == (options.top_levels or options.top)
-
-
-class JoinAboveFloor(VerticalPass):
-    """The driver ships the top list so far, so that a reducer's own counts raise the floor before it makes a set."""
-
-    def floor_given(self, joins: Joins) -> int:
-        best = top_list(np.concatenate([self.orders.arrays[0], joins.counts]), self.spec.options)
-        return max(self.floor, int(best[0])) if is_full(best, self.spec.options) else self.floor
+from apriori_mr.tidsets import Keep
+from apriori_mr.vertical_stage import VERTICAL_PASS, JoinOrders, TidsetOrders, top_list
+from kavosh.kernels.types import Ints
 
 
 def tkfim(passes: Passes) -> None:
-    options, rises = passes.options, is_plain_top(passes.plan.command, passes.options)
+    question = passes.question
+    top = question.top if is_plain_top(question.command, question.options) else None
 
-    def raise_floor() -> Ints:
-        best = top_list(np.concatenate([level.counts for level in passes.levels]), options)
-        if rises and is_full(best, options):
+    def raise_threshold() -> Ints | None:
+        """Returns the best counts so far."""
+        if not top:
+            return None
+        if len(best := top_list(np.concatenate([level.counts for level in passes.levels]), top)) == top.k:
             # Under --top, a longer itemset loses a tie.
-            passes.floor = max(passes.floor, int(best[0]) + bool(options.top))
+            passes.threshold = max(passes.threshold, int(best[0]) + (0 if top.of_levels else 1))
         return best
 
     def can_grow() -> bool:
-        return passes.can_grow and passes.last.at_least(passes.floor).size > passes.last.length
+        return passes.can_grow and passes.last.at_least(passes.threshold).size > passes.last.length
 
-    best = raise_floor()
+    best = raise_threshold()
     if can_grow():
-        passes.run(VerticalPass, [], None, length=1)
+        passes.run(VERTICAL_PASS, TidsetOrders(threshold=passes.threshold, length=1), [], None)
     while can_grow():
-        job = JoinAboveFloor if rises else VerticalPass
-        passes.run(job, [passes.last.length + 1], passes.last_output, [best] * rises, keep=Keep.DIFFSETS)
-        best = raise_floor()
+        orders = JoinOrders(threshold=passes.threshold, keep=Keep.DIFFSETS.value, best=best)
+        passes.run(VERTICAL_PASS, orders, [passes.last.length + 1], passes.last_output)
+        best = raise_threshold()
 
 
-ALGORITHM = Multipass(tkfim, finds_own_floor=True)
-
-if __name__ == "__main__":
-    JoinAboveFloor.run()
+ALGORITHM = Multipass(tkfim, finds_own_threshold=True)

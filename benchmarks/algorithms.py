@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import kavosh
 from benchmarks import report
@@ -29,7 +29,7 @@ class Cost(NamedTuple):
         return f"{report.seconds(self.seconds)} / {self.jobs} / {self.shuffled / 2**20:,.2f}"
 
 
-def cost(name: str, support: str, **options: object) -> Cost | None:
+def cost(name: str, support: str, **options: Any) -> Cost | None:
     """None if the algorithm refuses the work. All begin with the same job, which counts the items."""
     began = time.perf_counter()
     try:

@@ -34,7 +34,7 @@ Timed = Callable[[Workload], Found]
 def kavosh(workload: Workload, is_warm: bool) -> Timed:
     from kavosh import mine_itemsets, mine_rules
 
-    mine = mine_rules if workload.command == "rules" else mine_itemsets
+    mine: Any = mine_rules if workload.command == "rules" else mine_itemsets
     if is_warm:  # Kavosh imports modules and loads its kernels on first use, which counts as importing.
         with tempfile.TemporaryDirectory() as folder:
             mine(workload.head_in(Path(folder)), **workload.options | {"min_count": 1, "max_length": 2})

@@ -16,7 +16,7 @@ import kavosh
 from benchmarks import report
 from benchmarks.inputs import afresh, quest
 from benchmarks.measuring import kavosh_command, measure, timed
-from kavosh.arrays import joined
+from kavosh.common.arrays import joined
 from kavosh.results.text_formats import as_json_text
 
 SIZES = (100_000, 1_000_000)

@@ -14,7 +14,7 @@ LOGS: dict[str, dict[str, Any]] = {
     "online_retail.parquet": {"basket": "InvoiceNo", "item": "StockCode"},
     "online_retail_2010-12-01.csv": {"basket": "InvoiceNo", "item": "Description"},
 }
-TICKETS = {"basket": "ss_ticket_number", "item": "ss_item_sk"}
+TICKETS: dict[str, Any] = {"basket": "ss_ticket_number", "item": "ss_item_sk"}
 SUBSCRIPTIONS = {"basket": "subscriber", "item": "service"}
 
 

@@ -50,7 +50,7 @@ def run() -> None:
             ours = times[runner][workload.name]
             what = f"{workload.title}: Spark ({report.seconds_of(spark)} s) over `--runner {runner}` ({ours:.1f} s)"
             what, target, measured, verdict = at_least(what, spark.seconds / ours, lead)
-            rows.append((what, target, "over " * (spark.rows is None) + measured, verdict))
+            rows.append((what, target, f"over {measured}" if spark.rows is None else measured, verdict))
     report.publish("benchmarks.md", "jobs", report.targets(rows))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measuring import Run
-from kavosh import machine
+from kavosh.common import machine
 
 DOCS = Path(__file__).parents[1] / "docs"
 # What was measured, its target, the figure, and the verdict.

@@ -16,8 +16,8 @@ from benchmarks import report
 from benchmarks.inputs import generated
 from benchmarks.measuring import store_urls, timed, with_services
 from benchmarks.report import Row, at_most
-from kavosh import progress
-from kavosh.options import flag_of
+from kavosh.common import progress
+from kavosh.options.declaring import flag_of
 
 
 def reading(url: str) -> Iterator[Row]:

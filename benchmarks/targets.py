@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import kavosh
 from benchmarks import report
@@ -13,10 +14,16 @@ from benchmarks.inputs import LOGS, generated, public
 from benchmarks.measuring import best_of, measure, python, timed
 from benchmarks.report import Row, at_least, at_most
 from benchmarks.workloads import BY_NAME
-from kavosh.mapreduce import driver
-from kavosh.mapreduce.mine_patterns import MinePatterns
-from kavosh.mining.plan import Plan
-from kavosh.options import Options
+from kavosh.baskets.rows import collapse
+from kavosh.mining.planning import space_for
+from kavosh.mining.question import Question
+from kavosh.mining.topk import bounds, collectors, search
+from kavosh.options.options import Options
+from kavosh.runners import driver
+from kavosh.runners.mrjob.cluster import SPEC
+from kavosh.runners.mrjob.job import job_class
+from kavosh.runners.mrjob.simulators import Simulator
+from kavosh.stages.mine_patterns import MINE_PATTERNS
 
 
 def start_up() -> Iterator[Row]:
@@ -72,6 +79,45 @@ def top_k() -> Iterator[Row]:
         yield at_most(f"Top {options['top']:,} {command} of {path.stem}, over a run told the threshold", ratio, 2)
 
 
+def top_k_strategies() -> Iterator[list[str]]:
+    """Each way to raise the threshold sooner, on a question that it is for: with it, and with it switched off."""
+    chess, mushroom, retail = (public(f"fimi/{name}.dat") for name in ("chess", "mushroom", "retail"))
+    for strategy, question, mine, switch in (
+        (
+            "The commonest items",
+            "top 100 itemsets of clicks-1m",
+            partial(kavosh.mine_itemsets, kavosh.read(generated("clicks-1m.dat"))),
+            (bounds, "first_threshold", lambda question: question.min_count),
+        ),
+        (
+            "Short rules first",
+            "top 100 rules of connect",
+            partial(kavosh.mine_rules, chess.with_name("connect.dat")),
+            (search, "DENSE_ITEMS", 10**9),
+        ),
+        (
+            "Guessing from above",
+            "top 100,000 itemsets of retail",
+            partial(kavosh.mine_itemsets, retail, top=100_000),
+            (search, "LEAST_WORTH_GUESSING", 10**9),
+        ),
+        (
+            "Provisional thresholds",
+            "top 1,000 rules of mushroom, of up to 6 items",
+            partial(kavosh.mine_rules, mushroom, top=1000, max_length=6),
+            (
+                collectors,
+                "ProvisionalBest",
+                lambda searcher, top, goal, spare: collectors.BestOfShortest(searcher, top, goal),
+            ),
+        ),
+    ):
+        with_it = timed(mine)
+        with mock.patch.object(*switch):
+            without = timed(mine, 1)
+        yield [strategy, question, report.seconds(with_it), report.seconds(without), f"{without / with_it:.1f}x"]
+
+
 def plain_runs() -> Iterator[Row]:
     files = [*public("fimi").glob("*.dat"), *public("real").iterdir()]
     times = {path.name: timed(partial(kavosh.mine_rules, path, **LOGS.get(path.name, {})), 2) for path in files}
@@ -86,20 +132,18 @@ def mapper_rate() -> Iterator[Row]:
 
     def convert_embedded() -> None:
         baskets = kavosh.read(path, threads=1)
-        plan = Plan("itemsets", Options.parse("itemsets", asked), baskets.recipe, baskets.dictionary)
-        ranks = plan.ranking.ranks_by_place(len(baskets.dictionary.names))
+        space = space_for(Question("itemsets", Options.parse("itemsets", asked), baskets.recipe, baskets.dictionary))
+        ranks = space.ranking.ranks_by_code(len(baskets.dictionary.names))
         for part in baskets.parts:
-            plan.convert(part, ranks)
+            collapse(space.rule_keys(part, ranks), only_if_it_pays=True)
 
     options = Options.parse("itemsets", asked | {"runner": "inline", "nodes": 4})
-    with driver.prepared("itemsets", path, options) as runner:
-        runner.run(driver.steps_of(runner.spec)[0])
-        given = [
-            f"--spec={runner.folder}/spec.json",
-            f"--dictionary={runner.side_file('dictionary')}",
-            str(runner.staged.local[0]),
-        ]
-        mapping = timed(lambda: MinePatterns(["--mapper", *given]).sandbox(stdout=io.BytesIO()).execute())
+    with driver.prepared("itemsets", path, options) as cluster:
+        assert isinstance(cluster, Simulator)
+        cluster.run(driver.mining_steps(cluster.spec)[0])
+        given = ["--mapper", f"--spec={cluster.home}/{SPEC}", f"--dictionary={cluster.first_part('dictionary')}"]
+        job = job_class(MINE_PATTERNS, __file__)
+        mapping = timed(lambda: job([*given, *cluster.inputs]).sandbox(stdout=io.BytesIO()).execute())
     yield at_least(
         "A whole mapper's rate for 4 nodes, over one embedded thread's conversion",
         timed(convert_embedded) / mapping,
@@ -119,5 +163,7 @@ def stored_sizes() -> Iterator[list[str]]:
 def run() -> None:
     rows = [row for section in (start_up, threads_and_growth, top_k, plain_runs, mapper_rate) for row in section()]
     report.publish("benchmarks.md", "targets", report.targets(rows))
+    header = ["Strategy", "Question", "With, s", "Without, s", "Gain"]
+    report.publish("benchmarks.md", "topk", report.table(header, top_k_strategies(), text_columns=2))
     header = ["Input", "Raw, KB", "gzip, KB", ".kavosh, KB", "Saved"]
     report.publish("formats.md", "sizes", report.table(header, stored_sizes()))

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the job of ASCF's passes, CountCombinations. docs/algorithms.md has its arguments."""
+"""Launch one pass of ASCF as an mrjob job. docs/hadoop.md has its arguments."""
 
-from apriori_mr.ascf import CountCombinations
+from apriori_mr.ascf import COUNT_COMBINATIONS
+from kavosh.runners.mrjob.job import launch
 
 if __name__ == "__main__":
-    CountCombinations.run()
+    launch(COUNT_COMBINATIONS)

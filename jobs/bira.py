@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the job of BIRA's passes, CountByVectors. docs/algorithms.md has its arguments."""
+"""Launch one pass of BIRA as an mrjob job. docs/hadoop.md has its arguments."""
 
-from apriori_mr.bira import CountByVectors
+from apriori_mr.bira import COUNT_BY_VECTORS
+from kavosh.runners.mrjob.job import launch
 
 if __name__ == "__main__":
-    CountByVectors.run()
+    launch(COUNT_BY_VECTORS)

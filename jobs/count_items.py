@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the CountItems job. docs/hadoop.md has its arguments."""
+"""Launch the stage count_items as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.count_items import CountItems
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.count_items import COUNT_ITEMS
 
 if __name__ == "__main__":
-    CountItems.run()
+    launch(COUNT_ITEMS)

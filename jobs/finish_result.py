@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the FinishResult job. docs/hadoop.md has its arguments."""
+"""Launch the stage finish_result as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.finish_result import FinishResult
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.finish_result import FINISH_RESULT
 
 if __name__ == "__main__":
-    FinishResult.run()
+    launch(FINISH_RESULT)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the GroupLog job. docs/hadoop.md has its arguments."""
+"""Launch the stage group_log as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.group_log import GroupLog
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.group_log import GROUP_LOG
 
 if __name__ == "__main__":
-    GroupLog.run()
+    launch(GROUP_LOG)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the MinePatterns job. docs/hadoop.md has its arguments."""
+"""Launch the stage mine_patterns as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.mine_patterns import MinePatterns
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.mine_patterns import MINE_PATTERNS
 
 if __name__ == "__main__":
-    MinePatterns.run()
+    launch(MINE_PATTERNS)

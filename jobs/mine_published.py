@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the MinePublished job. docs/hadoop.md has its arguments."""
+"""Launch the stage mine_published as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.mine_published import MinePublished
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.mine_published import MINE_PUBLISHED
 
 if __name__ == "__main__":
-    MinePublished.run()
+    launch(MINE_PUBLISHED)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the ProfileColumns job. docs/hadoop.md has its arguments."""
+"""Launch the stage profile_columns as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.profile_columns import ProfileColumns
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.profile_columns import PROFILE_COLUMNS
 
 if __name__ == "__main__":
-    ProfileColumns.run()
+    launch(PROFILE_COLUMNS)

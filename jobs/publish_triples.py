@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the PublishTriples job. docs/hadoop.md has its arguments."""
+"""Launch the stage publish_triples as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.publish_triples import PublishTriples
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.publish_triples import PUBLISH_TRIPLES
 
 if __name__ == "__main__":
-    PublishTriples.run()
+    launch(PUBLISH_TRIPLES)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the RecommendOffers job. docs/hadoop.md has its arguments."""
+"""Launch the stage recommend_offers as an mrjob job. docs/hadoop.md has its arguments."""
 
-from kavosh.mapreduce.recommend_offers import RecommendOffers
+from kavosh.runners.mrjob.job import launch
+from kavosh.stages.recommend_offers import RECOMMEND_OFFERS
 
 if __name__ == "__main__":
-    RecommendOffers.run()
+    launch(RECOMMEND_OFFERS)

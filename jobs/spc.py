@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the job of SPC's passes, CountCandidates. docs/algorithms.md has its arguments."""
+"""Launch one pass of SPC as an mrjob job. docs/hadoop.md has its arguments."""
 
-from apriori_mr.spc import CountCandidates
+from apriori_mr.spc import COUNT_CANDIDATES
+from kavosh.runners.mrjob.job import launch
 
 if __name__ == "__main__":
-    CountCandidates.run()
+    launch(COUNT_CANDIDATES)

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Launch the job of TKFIM's passes, JoinAboveFloor. docs/algorithms.md has its arguments."""
+"""Launch one pass of TKFIM as an mrjob job. docs/hadoop.md has its arguments."""
 
-from apriori_mr.tkfim import JoinAboveFloor
+from apriori_mr.vertical_stage import VERTICAL_PASS
+from kavosh.runners.mrjob.job import launch
 
 if __name__ == "__main__":
-    JoinAboveFloor.run()
+    launch(VERTICAL_PASS)

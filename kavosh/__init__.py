@@ -1,28 +1,45 @@
-"""Fast, exact association rule mining, on a laptop or on Hadoop."""
+"""Fast, exact association rule mining, on a laptop or on Hadoop.
 
+>>> import kavosh
+>>> rules = kavosh.mine_rules([["tea", "milk"], ["tea", "milk"], ["jam"]])
+>>> rules.recommend(["tea"]).items
+['milk']
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kavosh.common.version import VERSION as __version__
 from kavosh.errors import InputError, JobError, KavoshError, OptionError, OutputError, StoreError, TooLargeError
 
 if TYPE_CHECKING:
-    from kavosh.api import (
-        Baskets,
-        Itemsets,
-        Recommendations,
-        Rules,
-        evaluate,
-        load,
-        mine_itemsets,
-        mine_rules,
-        publish,
-        read,
-        recommend,
-    )
+    from kavosh.api.baskets import Baskets, read
+    from kavosh.api.counting import count
+    from kavosh.api.loading import load, publish
+    from kavosh.api.mining import mine_itemsets, mine_rules
+    from kavosh.api.offers import Evaluation, evaluate, recommend
+    from kavosh.api.results import Itemsets, Recommendations, Rules
+else:
+    # numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
+    _HOMES = {
+        "baskets": ("Baskets", "read"),
+        "counting": ("count",),
+        "loading": ("load", "publish"),
+        "mining": ("mine_itemsets", "mine_rules"),
+        "offers": ("Evaluation", "evaluate", "recommend"),
+        "results": ("Itemsets", "Recommendations", "Rules"),
+    }
 
-__version__ = "0.2.0"
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"kavosh.api.{module}"), name)
+        raise AttributeError(f"module 'kavosh' has no attribute {name!r}")
+
 
 __all__ = [
     "Baskets",
+    "Evaluation",
     "InputError",
     "Itemsets",
     "JobError",
@@ -33,6 +50,8 @@ __all__ = [
     "Rules",
     "StoreError",
     "TooLargeError",
+    "__version__",
+    "count",
     "evaluate",
     "load",
     "mine_itemsets",
@@ -43,10 +62,5 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
-    if name not in __all__:
-        raise AttributeError(f"module 'kavosh' has no attribute {name!r}")
-    from kavosh import api
-
-    return getattr(api, name)
+def __dir__() -> list[str]:
+    return list(__all__)

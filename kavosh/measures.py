@@ -6,9 +6,6 @@ Formulas work on whole numpy arrays, through a `Table`, so this module needs no 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from kavosh import values
-from kavosh.phrases import did_you_mean
-
 # The normal quantile of a one-sided 95% bound.
 Z = 1.6448536269514722
 
@@ -35,6 +32,7 @@ class Measure(NamedTuple):
     formula: str
     meaning: str
     compute: Callable[[Table], Any]
+    is_better_when_lower: bool = False
 
 
 INFINITE = float("inf")
@@ -58,14 +56,14 @@ STANDARD = (
         "conviction",
         "a (n - c) / (n (a - k))",
         "Times less often wrong than by chance. Infinite at confidence 1.",
-        lambda t: t.ratio(t.a * (t.n - t.c), t.n * (t.a - t.k), INFINITE),
+        lambda t: t.ratio(t.a * (t.n - t.c), t.n * (t.a - t.k), INFINITE) * (t.a > 0),
     ),
 )
 
 EXTRA = (
     Measure("antecedent_support", "a / n", "Share that holds the antecedent.", lambda t: t.a / t.n),
     Measure("consequent_support", "c / n", "Share that holds the consequent.", lambda t: t.c / t.n),
-    Measure("representativity", "1", "Share with no missing value, which is all of them.", lambda t: t.k / t.k),
+    Measure("representativity", "1", "Share with no missing value, which is all of them.", lambda t: t.k**0),
     Measure(
         "zhangs_metric",
         "(k n - a c) / max(k (n - a), a (c - k))",
@@ -109,6 +107,7 @@ EXTRA = (
         "P(K ≥ k), hypergeometric",
         "Fisher's one-sided p-value, not corrected for the number of rules.",
         lambda t: t.fisher_p(),
+        is_better_when_lower=True,
     ),
     Measure(
         "confidence_lower",
@@ -126,16 +125,3 @@ EXTRA = (
 
 BY_NAME = {measure.name: measure for measure in STANDARD + EXTRA}
 SHORT_NAMES = {"zhang": "zhangs_metric", "fisher": "fisher_p", "chi2": "chi_square"}
-
-
-def parse_names(value: Any) -> tuple[str, ...]:
-    """The names of the extra measures that were asked for."""
-    names: list[str] = []
-    for spelled in (name for each in values.several(value) for name in each.split(",")):
-        name = spelled.strip().lower().replace("-", "_").replace(" ", "_")
-        name = SHORT_NAMES.get(name, name)
-        if name != "all" and name not in BY_NAME:
-            hint = did_you_mean(name, BY_NAME) or f" Choose from {', '.join(BY_NAME)}"
-            raise ValueError(f"has no {spelled!r}.{hint}")
-        names += BY_NAME if name == "all" else [name]
-    return tuple(name for name in dict.fromkeys(names) if BY_NAME[name] in EXTRA)

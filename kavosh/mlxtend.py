@@ -10,14 +10,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kavosh import api, arrays, machine, measures
-from kavosh.engine import sorting, splitting, trie
-from kavosh.engine.families import Masks
-from kavosh.engine.state import FAMILY, Found
-from kavosh.engine.types import NO_ID, UNLIMITED, Ints
+from kavosh import measures
+from kavosh.api.mining import mine_itemsets
+from kavosh.common import arrays, machine
+from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
-from kavosh.parallel import in_threads
-from kavosh.results import ordering, tables
+from kavosh.kernels.types import NO_ID, UNLIMITED, Ints, Lists
+from kavosh.mining.filters import trie
+from kavosh.mining.finishing import splitting
+from kavosh.mining.search.state import FAMILY, Found
+from kavosh.results import ordering, sorting, tables
 from kavosh.results.contingency import Contingency
 
 __all__ = ["TransactionEncoder", "apriori", "association_rules", "fpgrowth", "fpmax"]
@@ -62,14 +64,14 @@ def _itemsets(
         raise OptionError("The allowed values for a DataFrame are True, False, 0 and 1.")
     if not df.size or min_support > 1:
         return pd.DataFrame({"support": np.empty(0), "itemsets": np.empty(0, object)})
-    found = api.mine_itemsets(
+    found = mine_itemsets(
         matrix.astype(np.bool_, copy=False), min_support=float(min_support), max_length=max_len or None, kind=kind
     )
     table = found.to_arrow()
     lists = arrays.whole(table["items"])
-    offsets, ids = tables.masks_of(lists)
-    columns = np.array(lists.values.dictionary.to_pylist(), np.int32)[ids]
-    masks = Masks(offsets, sorting.sorted_within(offsets, columns))
+    offsets, codes = tables.lists_of(lists)
+    columns = np.array(lists.values.dictionary.to_pylist(), np.int32)[codes]
+    masks = Lists(offsets, sorting.sorted_within(offsets, columns))
     lengths = np.diff(offsets)
     order = sorting.order_by_rank_and_lists(ordering.dense_ranks(lengths), [masks], machine.cores())
     labels = np.fromiter(df.columns if use_colnames else range(df.shape[1]), object)

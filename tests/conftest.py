@@ -24,3 +24,7 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
     return report
+
+
+# Programs that tests start. The search for doctests would run them, by importing them.
+collect_ignore = ["released/write_fixtures.py", "runners/troubled_python.py", "stores/twin_attempts.py", "support"]

@@ -16,16 +16,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from kavosh import machine, progress
 from kavosh.cli.parameters import StrictCommand
 from kavosh.cli.terminal import say, showing_progress
+from kavosh.common import hdfs, machine, progress
+from kavosh.common.files import new_folder
+from kavosh.common.locations import Kind, Location
+from kavosh.common.parallel import in_threads
+from kavosh.common.servers import server_at
 from kavosh.errors import JobError, OptionError
-from kavosh.files import new_folder
-from kavosh.mapreduce import hdfs
-from kavosh.parallel import in_threads
-from kavosh.secrecy import shown
-from kavosh.servers import check_has_no_secret, kind_of
-from kavosh.stores.inputs import server_at
 from tpcds.tables import DIMENSIONS, SALES
 
 GENERATOR = "tpcgen-cli==4.0.0"
@@ -60,13 +58,13 @@ class Table:
 
     def files(self) -> Iterator[Path]:
         """Each lasts until the next is asked for. The generator puts all of a small table in its first part."""
-        program, stage = generator(), progress.begin(f"Generating {self.name}", self.parts)
+        program, activity = generator(), progress.begin(f"Generating {self.name}", self.parts)
         for part in range(1, self.parts + 1):
             with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
                 which = ["--tables", self.name, "--parts", self.parts, "--part", part]
                 call(program, "tpcds", self.format, "--scale-factor", self.scale, *which, "--output-dir", folder)
                 yield from list(Path(folder).rglob(f"*.{self.format}"))
-            stage.done += 1
+            activity.done += 1
 
 
 def already_there(table: Table, destination: str) -> OptionError:
@@ -100,7 +98,7 @@ def into_postgres(table: Table, destination: str) -> None:
         csv.write_csv(batch.cast(pa.schema(plain)), sink, csv.WriteOptions(include_header=False))
         return pa.BufferReader(sink.getvalue())
 
-    server = server_at(destination, "postgresql")
+    server = server_at(Location(destination), Kind.POSTGRES)
     with talking_to(server), closing(connect(server)) as connection, connection, connection.cursor() as cursor:
         for number, file in enumerate(map(pq.ParquetFile, table.files())):
             if number == 0:
@@ -130,10 +128,10 @@ def fill(destination: str | None, scale: float, parts: int | None, format: str, 
     if not destination:
         click.echo(generator())
         return
-    check_has_no_secret(destination)
-    deliver = into_postgres if kind_of(destination) else into_hdfs if "://" in destination else into_folder
+    location = Location(destination)
+    deliver = into_postgres if location.is_server else into_hdfs if location.scheme else into_folder
     with showing_progress():
         for name in tables or SALES + DIMENSIONS:
             files = (parts or math.ceil(scale)) if name in SALES else 1
-            deliver(Table(name, scale, files, "parquet" if kind_of(destination) else format), destination)
-    say(f"Filled {shown(destination)} at scale factor {scale:g}.")
+            deliver(Table(name, scale, files, "parquet" if location.is_server else format), destination)
+    say(f"Filled {location} at scale factor {scale:g}.")

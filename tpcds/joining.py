@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kavosh import arrays
-from kavosh.conversion.catalogue import Catalogue
-from kavosh.engine.types import NO_ID, Ids, Ints
-from kavosh.parallel import in_threads
-from kavosh.reading import cells
-from kavosh.reading.source import Piece
+from kavosh.baskets import cells
+from kavosh.baskets.item_codes import ItemCoder
+from kavosh.common import arrays
+from kavosh.common.parallel import in_threads
+from kavosh.kernels.types import NO_ID, Ids, Ints
+from kavosh.sources.source import Piece
 from tpcds import tables
 from tpcds.tables import CHANNELS, NULL
 from tpcds.view import COUNTED, LEVELS, View
@@ -34,12 +34,12 @@ class Lookups(NamedTuple):
 
 def lookups_of(view: View, pieces_of: Callable[[str, list[str]], Iterable[Piece]]) -> Lookups:
     """`pieces_of` reads these columns of a table."""
-    catalogue = Catalogue()
-    catalogue.codes(f"channel={name}" for name in CHANNELS)
+    coder = ItemCoder()
+    coder.codes(f"channel={name}" for name in CHANNELS)
 
     def codes(prefix: str, parts: list[pa.Array]) -> Ids:
         name = pc.binary_join_element_wise(*map(tables.as_text, parts), arrays.text("/"))
-        return cells.item_codes(pc.binary_join_element_wise(arrays.text(prefix), name, arrays.text("=")), catalogue)
+        return cells.item_codes(pc.binary_join_element_wise(arrays.text(prefix), name, arrays.text("=")), coder)
 
     def by_key(table: str, columns: list[str], values_of: Callable[..., np.ndarray], gap: int) -> np.ndarray:
         if table not in view.dimensions:
@@ -61,7 +61,7 @@ def lookups_of(view: View, pieces_of: Callable[[str, list[str]], Iterable[Piece]
     customers = by_key(
         "customer", ["c_customer_sk", "c_current_cdemo_sk"], lambda keys: tables.as_keys(keys, "customer"), NULL
     )
-    return Lookups(catalogue.names, items, demographics, customers)
+    return Lookups(coder.names, items, demographics, customers)
 
 
 def sales_columns(view: View, channel: str) -> list[str]:
@@ -80,7 +80,9 @@ def joined(piece: Piece, view: View, channel: str, lookups: Lookups) -> tuple[In
 
     # A ticket's lines lie together, and need its conditions only once.
     firsts = np.flatnonzero(np.diff(baskets, prepend=NULL) | np.diff(buyers, prepend=NULL))
-    conditions = [np.full(len(firsts), list(CHANNELS).index(channel), np.uint32)] * ("channel" in view.conditions)
+    conditions = (
+        [np.full(len(firsts), list(CHANNELS).index(channel), np.uint32)] if "channel" in view.conditions else []
+    )
     if view.demographics:
         conditions += list(lookups.demographics.take(buyers[firsts], axis=0, mode="clip").T)
     baskets = np.concatenate([baskets, *[baskets[firsts]] * len(conditions)]) + view.key_of(CHANNELS[channel])[1]

@@ -16,7 +16,8 @@ def sales_lines(view: View) -> str:
 
     name = " || '/' || ".join(f"nullif(btrim({column}::text), '')" for column in LEVELS[view.level])
     joins = "LEFT JOIN item ON i_item_sk = item_sk"
-    joins += " LEFT JOIN customer ON c_customer_sk = basket" * view.needs_customers
+    if view.needs_customers:
+        joins += " LEFT JOIN customer ON c_customer_sk = basket"
     return (
         f"(SELECT basket, channel, '{view.level}=' || {name} AS item, "
         f"{'c_current_cdemo_sk' if view.needs_customers else 'demo_sk'} AS demo_sk "
@@ -33,7 +34,7 @@ def select(view: View) -> str:
         for name in view.conditions
     ]
     buyers = f"(SELECT DISTINCT basket, channel, demo_sk FROM {sales_lines(view)} WHERE basket IS NOT NULL) AS buyers"
-    join = "LEFT JOIN customer_demographics ON cd_demo_sk = demo_sk" * bool(view.demographics)
+    join = "LEFT JOIN customer_demographics ON cd_demo_sk = demo_sk" if view.demographics else ""
     return f"{items} UNION ALL SELECT basket, unnest(ARRAY[{', '.join(conditions)}]) FROM {buyers} {join}"
 
 

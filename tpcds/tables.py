@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh import arrays
-from kavosh.engine.types import Ints
+from kavosh.baskets import cells
+from kavosh.common import arrays
 from kavosh.errors import InputError
-from kavosh.reading import cells
-from kavosh.reading.lines import Lines
-from kavosh.reading.source import Piece
+from kavosh.kernels.types import Ints
+from kavosh.sources.source import Piece
+from kavosh.sources.text.lines import Lines
 
 # dsdgen writes no header, so a .dat file's columns go by their place, from 1.
 PLACES = {

@@ -37,7 +37,8 @@ class View:
 
     @property
     def dimensions(self) -> list[str]:
-        return ["item", *["customer_demographics"] * bool(self.demographics), *["customer"] * self.needs_customers]
+        needed = {"item": True, "customer_demographics": bool(self.demographics), "customer": self.needs_customers}
+        return [table for table, is_needed in needed.items() if is_needed]
 
     def key_of(self, channel: Channel) -> tuple[str, int]:
         """The column that identifies a basket, and what to add to it."""

@@ -12,23 +12,24 @@ from pathlib import Path
 
 from mrjob.hadoop import fully_qualify_hdfs_path
 
-from kavosh import machine, progress
+from kavosh.baskets.recipe import Recipe
+from kavosh.common import hdfs, machine, progress
+from kavosh.common.files import new_folder
+from kavosh.common.locations import Kind, Location, format_of
+from kavosh.common.servers import server_at
 from kavosh.errors import InputError, OptionError
-from kavosh.files import new_folder
-from kavosh.mapreduce import driver, hdfs
-from kavosh.mapreduce.hadoop import client_shell
-from kavosh.mapreduce.runner import Step
-from kavosh.options import Options
-from kavosh.reading.inputs import expand, format_of, open_sources
-from kavosh.reading.recipe import Recipe
-from kavosh.reading.source import Piece
-from kavosh.servers import check_has_no_secret, kind_of
-from kavosh.stores.inputs import server_at
+from kavosh.options.options import Options
+from kavosh.runners import driver
+from kavosh.runners.cluster import Step
+from kavosh.runners.inputs import sources_of
+from kavosh.runners.mrjob.hadoop import client_shell
+from kavosh.sources.local import expand
+from kavosh.sources.source import Piece
 from tpcds import sql
 from tpcds.joining import Lookups, lookups_of, sales_columns, write_view
 from tpcds.tables import CHANNELS, DAT_OPTIONS, PLACES, files_of
 from tpcds.view import COUNTED, View
-from tpcds.view_job import MakeView, orders_for
+from tpcds.view_stage import MAKE_VIEW, ViewOrders
 
 # The arguments with which `kavosh rules` reads a view, and what making it counted.
 Opened = tuple[list[str], Counter[str]]
@@ -44,18 +45,17 @@ class Warehouse(ABC):
 
 
 def warehouse_at(location: str, mrjob_args: list[str]) -> Warehouse:
-    check_has_no_secret(location)
-    if kind_of(location):
+    if Location(location).is_server:
         return Database(location)
-    return Hdfs(location, mrjob_args) if "://" in location else Folder(location)
+    return Hdfs(location, mrjob_args) if Location(location).scheme else Folder(location)
 
 
 class Folder(Warehouse):
     def __init__(self, location: str) -> None:
-        self.location, self.files = location, list(map(str, expand(location)))
+        self.location, self.files = location, list(map(str, expand(Location(location))))
 
     def pieces(self, table: str, columns: list[str]) -> Iterator[Piece]:
-        sources = open_sources(files_of(table, self.files, self.location), Options.parse("read", DAT_OPTIONS))
+        sources = sources_of(files_of(table, self.files, self.location), Options.parse("read", DAT_OPTIONS))
         wanted = Recipe("log", item=columns[0], basket=tuple(columns[1:]))
         return (piece for source in sources for piece in source.pieces(wanted, machine.cores()))
 
@@ -93,7 +93,7 @@ class Hdfs(Warehouse):
             return lookups_of(view, Folder(folder).pieces)
 
     def store(self, view: View, destination: str) -> Counter[str]:
-        if "://" not in destination or self.shell.exists(destination):
+        if Location(destination).kind is not Kind.HADOOP or self.shell.exists(destination):
             raise OptionError(f"The view of a warehouse in HDFS needs a new hdfs:// folder, and {destination} is none.")
         lookups, counts = self.lookups(view), Counter[str]()
         with hdfs.new_folder(destination, self.shell) as (private, name):
@@ -110,11 +110,10 @@ class Hdfs(Warehouse):
         with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
             # The task environment holds only Kavosh.
             package = shutil.make_archive(f"{folder}/tpcds", "zip", Path(__file__).parents[1], "tpcds")
-            (orders := Path(folder, "orders")).write_bytes(orders_for(view, channel, lookups))
             arguments = [f"--py-files={package}", *self.mrjob_args]
             given = {"layout": "log", "item": item, "basket": others, "runner": "hadoop", "mrjob_args": arguments}
-            with driver.prepared("itemsets", sales, Options.parse("itemsets", given | reading)) as runner:
-                return runner.run(Step(MakeView, None, destination, {"orders": orders}))
+            with driver.prepared("itemsets", sales, Options.parse("itemsets", given | reading)) as cluster:
+                return cluster.run(Step(MAKE_VIEW, None, destination, {"orders": [ViewOrders(view, channel, lookups)]}))
 
     def remove(self, location: str) -> None:
         self.shell.attempt("-rm", "-r", "-f", "-skipTrash", hdfs.literal(location))
@@ -130,22 +129,21 @@ class Hdfs(Warehouse):
 
 class Database(Warehouse):
     def __init__(self, url: str) -> None:
-        self.url, self.server = url, server_at(url, "postgresql")
+        self.url, self.server = url, server_at(Location(url), Kind.POSTGRES)
 
     def store(self, view: View, destination: str) -> Counter[str]:
-        from kavosh.stores.postgres import quoted
-
-        return self.counted(view, f"CREATE VIEW {quoted(destination)} AS {sql.select(view)};")
+        return self.counted(view, stored_as=destination)
 
     @contextmanager
     def opened(self, view: View) -> Iterator[Opened]:
         yield [self.url, f"--query={sql.select(view)}"], self.counted(view)
 
-    def counted(self, view: View, first: str = "") -> Counter[str]:
-        """Count the sales lines, in one transaction with the `first` statement."""
-        from kavosh.stores.postgres import connect, talking_to
+    def counted(self, view: View, stored_as: str | None = None) -> Counter[str]:
+        """Count the sales lines, in one transaction with storing the view."""
+        from kavosh.stores.postgres import connect, quoted, talking_to
 
         progress.begin("Counting the NULL keys")
         with talking_to(self.server, InputError), closing(connect(self.server)) as connection, connection:
+            first = f"CREATE VIEW {quoted(stored_as, connection)} AS {sql.select(view)};" if stored_as else ""
             (cursor := connection.cursor()).execute(first + sql.counts(view))
             return Counter(dict(zip(COUNTED, cursor.fetchone(), strict=True)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import kavosh
 from benchmarks import report
-from kavosh.mapreduce.mine_patterns import LARGEST_SHARE
+from kavosh.stages.mine_patterns import FULLEST_NODE
 
 PAPERS_RULE_NODES = 15
 NODES = (1, 2, 4, 8, PAPERS_RULE_NODES, 32, 64)
@@ -28,7 +28,7 @@ def spreads(baskets: kavosh.Baskets, nodes: Iterable[int], **options: Any) -> di
     for count in nodes:
         counters = kavosh.mine_itemsets(baskets, runner="inline", nodes=count, **options).parameters["counters"]
         steps = [counters[f"search steps on node {node}"] for node in range(count)]
-        shuffled, share = (counters[name] / len(baskets) for name in ("shuffle bytes", LARGEST_SHARE))
+        shuffled, share = (counters[name] / len(baskets) for name in ("shuffle bytes", FULLEST_NODE))
         found[count] = Spread(shuffled, share, sum(steps), max(steps) * count / sum(steps))
     return found
 

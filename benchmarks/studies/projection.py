@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from benchmarks import report
 from benchmarks.studies.nodes import PAPERS_RULE_NODES, Spread
-from kavosh.engine.types import NO_ID
-from kavosh.mining.share import SEARCH_OVERHEAD
+from kavosh.kernels.types import NO_ID
+from kavosh.mining.node_rows import SEARCH_OVERHEAD
 
 # Sales grow in step with the scale factor, from 2.88 million store and 0.72 million web lines at SF1.
 LINES, LINES_PER_BASKET = 100_000 * 3_600_000, 12

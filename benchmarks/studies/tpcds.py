@@ -17,7 +17,7 @@ from benchmarks.measuring import best_of, kavosh_command, measure, store_urls, w
 from benchmarks.peers import contender
 from benchmarks.studies import nodes, projection
 from benchmarks.workloads import BY_NAME
-from kavosh import machine
+from kavosh.common import machine
 from tpcds.generation import Table, generator, into_postgres
 
 # Three quarters of the mean item's count, at each scale factor.

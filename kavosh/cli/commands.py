@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from kavosh import __version__, files
-from kavosh.cli.destination import Destination, check_not_an_input, into_a_pipe
+from kavosh.cli.destination import Destination, check_not_an_input
 from kavosh.cli.generate import generate
 from kavosh.cli.offers import evaluate, recommend
 from kavosh.cli.parameters import Command, Group, inputs
 from kavosh.cli.terminal import say, showing_progress
+from kavosh.common import files
+from kavosh.common.locations import Kind, Location
+from kavosh.common.phrases import printable, sized
+from kavosh.common.version import VERSION
 from kavosh.errors import OptionError
-from kavosh.options import Options
-from kavosh.phrases import counted, printable, sized
-from kavosh.secrecy import shown
-from kavosh.servers import check_has_no_secret, kind_of
+from kavosh.options.options import Options
 
 result_file = click.option(
     "-o",
@@ -29,7 +29,7 @@ print_commands = click.option(
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(__version__)
+@click.version_option(VERSION)
 @click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
 def kavosh() -> None:
     """Find what sells with what, exactly, on a laptop or on Hadoop.
@@ -75,42 +75,50 @@ def mine(command: str, inputs: tuple[str, ...], output: str | None, print_comman
     if print_commands:
         print_hadoop_commands(command, inputs, options, output)
         return
-    from kavosh import api
-
     destination = Destination.checked(output, inputs, options, takes_rules=command == "rules")
-    if destination.is_hdfs:
-        from kavosh.mapreduce import driver
+    if output and destination.is_hdfs:
+        from kavosh.runners import in_hdfs
 
-        if not driver.needs_driver(inputs, options):
+        if not in_hdfs.needs_driver(inputs, options):
             with showing_progress():
-                summary = driver.mine_into(command, inputs, options, destination.location)
+                summary = in_hdfs.mine_into(command, inputs, options, output)
             say(*map(printable, summary))
             return
-    with showing_progress(), api.mining(command, inputs, options) as result:
-        table = result.as_text() if destination.is_terminal else None
-        if output:
-            destination.store(result)
-    say(result.summary)
-    if output:
-        say(f"Wrote {counted(len(result), result.noun)} to {shown(output)}.")
-    elif table is not None:
-        click.echo(f"\n{table}")
-    else:
-        say(f"{counted(len(result), result.noun)}.")
-        with into_a_pipe() as pipe:
-            result.write_csv(pipe)
+    from kavosh.api.mining import mining
+
+    with showing_progress(), mining(command, inputs, options) as result:
+        destination.store(result)
+    destination.show(result)
 
 
 def print_hadoop_commands(command: str, inputs: tuple[str, ...], options: Options, output: str | None) -> None:
-    if not output or "://" not in output or kind_of(output) or options.runner != "hadoop":
+    if not output or Location(output).kind is not Kind.HADOOP or options.runner != "hadoop":
         raise OptionError("--print-commands is for Hadoop, and needs a folder for the result: -o hdfs:///rules.")
-    check_has_no_secret(output)
-    from kavosh.mapreduce import driver
+    from kavosh.runners import in_hdfs
 
     with showing_progress():
-        lines, folder = driver.commands(command, inputs, options, output)
+        lines, folder = in_hdfs.commands(command, inputs, options, output)
     say(f"Run these in order. They rely on {folder}: remove it once you have no more use for them.")
     click.echo("\n".join(lines))
+
+
+@kavosh.command(cls=Command, declared="count")
+@inputs
+@click.option(
+    "--patterns", metavar="FILE|URL", required=True, help="Stored rules or itemsets: a file, hdfs:// or redis://."
+)
+@result_file
+def count(inputs: tuple[str, ...], patterns: str, output: str | None, **given: Any) -> None:
+    """Count stored rules or itemsets on other baskets.
+
+    Every row stays, with its counts and measures taken anew, even at 0.
+    """
+    destination = Destination.checked(output, (*inputs, patterns), Options.parse("count", given), takes_rules=True)
+    from kavosh.api import counting
+
+    with showing_progress():
+        destination.store(result := counting.count(inputs, patterns, **given))
+    destination.show(result)
 
 
 @kavosh.command()
@@ -120,11 +128,11 @@ def report(file: str, output: str) -> None:
     """Make one offline page from stored rules or itemsets."""
     if not output.lower().endswith(".html"):
         raise OptionError("A report is a web page. End its name in .html.")
-    from kavosh import api
+    from kavosh.api.loading import load
 
     check_not_an_input(Path(output), (file,), Options())
     with showing_progress():
-        api.load(file).write(output)
+        load(file).write(output)
     say(f"Wrote {output}.")
 
 
@@ -133,10 +141,10 @@ def report(file: str, output: str) -> None:
 def inspect(inputs: tuple[str, ...], **given: Any) -> None:
     """Show how an input reads, and which supports suit it."""
     options = Options.parse("read", given)
-    from kavosh import api
+    from kavosh.api.baskets import read_with
 
     with showing_progress():
-        report = api.read_with(inputs, options).inspect()
+        report = read_with(inputs, options).inspect()
     click.echo(report)
 
 
@@ -149,14 +157,14 @@ def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
     Any command can then mine it without the original.
     """
     options = Options.parse("read", given)
-    from kavosh import api
-    from kavosh.baskets import check_stored_name
+    from kavosh.api.baskets import read_with
+    from kavosh.baskets.stored import check_stored_name
 
     check_stored_name(output)
     files.check_writable(output)
     check_not_an_input(output, inputs, options)
     with showing_progress():
-        baskets = api.read_with(inputs, options)
+        baskets = read_with(inputs, options)
         baskets.write(output)
     say(repr(baskets), f"Wrote {output} ({sized(output.stat().st_size)}).")
 
@@ -168,7 +176,7 @@ def environment(output: Path | None) -> None:
 
     Prints its path.
     """
-    from kavosh.mapreduce import environment
+    from kavosh.runners.mrjob import environment
 
     if output and not output.name.endswith(".tar.gz"):
         raise OptionError("Hadoop unpacks an archive by its extension. End the name in .tar.gz.")

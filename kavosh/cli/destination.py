@@ -8,15 +8,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
-from kavosh import files
+import click
+
+from kavosh.cli.terminal import say
+from kavosh.common import files, hdfs
+from kavosh.common.locations import Kind, Location
+from kavosh.common.phrases import counted
+from kavosh.common.servers import server_at
 from kavosh.errors import OptionError
-from kavosh.options import Options
-from kavosh.servers import check_has_no_secret, kind_of
+from kavosh.options.options import Options
 
 
 @dataclass(frozen=True)
 class Destination:
-    location: str
+    """With no location, it is standard output."""
+
+    location: Location | None
     options: Options
 
     @property
@@ -25,61 +32,74 @@ class Destination:
 
     @property
     def is_hdfs(self) -> bool:
-        return "://" in self.location and not kind_of(self.location)
+        return self.location is not None and self.location.kind is Kind.HADOOP
 
     @classmethod
     def checked(cls, output: str | None, inputs: tuple[str, ...], options: Options, takes_rules: bool = False) -> Self:
         """Refuse a wrong destination before the work, not after it."""
-        destination = cls(output or "", options)
-        check_has_no_secret(destination.location)
-        if kind_of(output):
-            if kind_of(output) != "redis" or not takes_rules:
-                raise OptionError("Of servers, only Redis takes a result, and only rules. Write a file instead.")
-            from kavosh.stores.inputs import server_at
-            from kavosh.stores.shelf import Redis
-
-            store = Redis(server_at(destination.location, "redis"))
-            with store.talking() as client:
-                client.exists(store.key("rules"))
+        if not output:
+            return cls(None, options)
+        destination = cls(location := Location(output), options)
+        if location.is_server:
+            check_takes_rules(location, takes_rules)
         elif destination.is_hdfs:
             if options.runner != "hadoop":
-                raise OptionError(f"Writing to {output} needs --runner hadoop.")
-            if destination._shell().exists(destination.location):
-                raise OptionError(f"{output} exists already. Name a new folder, or remove that one.")
-        elif output:
+                raise OptionError(f"Writing to {location} needs --runner hadoop.")
+            if destination._shell().exists(location.text):
+                raise OptionError(f"{location} exists already. Name a new folder, or remove that one.")
+        else:
             from kavosh.results.writers import check_destination
 
-            check_destination(Path(output).expanduser())
-            check_not_an_input(Path(output).expanduser(), inputs, options)
+            check_destination(location.path)
+            check_not_an_input(location.path, inputs, options)
         return destination
 
-    def _shell(self) -> Any:
-        from kavosh.mapreduce.hadoop import client_shell
+    def _shell(self) -> hdfs.Shell:
+        from kavosh.runners.mrjob.hadoop import client_shell
 
         return client_shell(self.options)
 
     def as_file(self) -> AbstractContextManager[Path]:
-        if not self.is_hdfs:
-            return nullcontext(Path(self.location).expanduser())
-        from kavosh.mapreduce.hdfs import uploading
-
-        return uploading(self.location, self._shell())
+        assert self.location
+        return hdfs.uploading(self.location.text, self._shell()) if self.is_hdfs else nullcontext(self.location.path)
 
     def store(self, result: Any) -> None:
-        if kind_of(self.location):
-            from kavosh import api
+        """Standard output has to wait until the progress bar is gone."""
+        if self.location and self.location.is_server:
+            from kavosh.api.loading import publish
 
-            api.publish(result, self.location)
-            return
-        with self.as_file() as path:
-            result.write(path)
+            publish(result, self.location.text)
+        elif self.location:
+            with self.as_file() as path:
+                result.write(path)
+
+    def show(self, result: Any) -> None:
+        say(result.summary)
+        if self.location:
+            say(f"Wrote {counted(len(result), result.noun)} to {self.location}.")
+        elif self.is_terminal:
+            click.echo(f"\n{result.as_text()}")
+        else:
+            say(f"{counted(len(result), result.noun)}.")
+            with into_a_pipe() as pipe:
+                result.write_csv(pipe)
+
+
+def check_takes_rules(location: Location, is_for_rules: bool) -> None:
+    if location.kind is not Kind.REDIS or not is_for_rules:
+        raise OptionError("Of servers, only Redis takes a result, and only rules. Write a file instead.")
+    from kavosh.stores.redis import Redis
+
+    store = Redis(server_at(location, Kind.REDIS))
+    with store.talking() as client:
+        client.exists(store.key("rules"))
 
 
 def check_not_an_input(output: Path, inputs: tuple[str, ...], options: Options) -> None:
-    from kavosh.reading.inputs import files_named
+    from kavosh.sources.local import files_named
 
     if output.exists():
-        files.check_not_among(output, files_named([*inputs, *filter(None, [options.like])]))
+        files.check_not_among(output, files_named(Location.all_in([*inputs, *filter(None, [options.like])])))
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from kavosh import values
 from kavosh.cli.parameters import Group
 from kavosh.cli.terminal import say, showing_progress
-from kavosh.phrases import counted
+from kavosh.common.phrases import counted
+from kavosh.options import values
 
 
 @click.group(cls=Group)

@@ -1,31 +1,29 @@
 """click's parameters and help, made from the declared options."""
 
-from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import click
 
-from kavosh import measures, values
+from kavosh import measures
 from kavosh.errors import OptionError
-from kavosh.options import GROUPS_OF, Options, declarations
+from kavosh.options import values
+from kavosh.options.commands import COMMANDS, all_options_of
+from kavosh.options.declaring import Option
 
-DEFAULTS = {each.name: each.default for each in fields(Options)}
+EVERYDAY = "Everyday options"
+# The command line has other ways to give these.
+ONLY_IN_PYTHON = ("mrjob_args", "algorithm_options")
 
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 
 
-def declared_parameters(command: str) -> Iterator[click.Option]:
+def parameter_for(option: Option[Any, Any]) -> click.Option:
     """Values stay text here, so that the command line and Python share one parser and its messages."""
-    for each in declarations(command):
-        if each.parse is values.flag:
-            negation = f"/--no-{each.flag[2:]}" if DEFAULTS[each.name] is None else ""
-            yield click.Option([each.flag + negation], is_flag=True, default=None, help=each.help)
-        elif each.name != "mrjob_args":
-            repeats = DEFAULTS[each.name] == ()
-            yield click.Option(
-                [each.flag], metavar=each.metavar, multiple=repeats, help=each.help + " Repeatable." * repeats
-            )
+    if option.parse is values.flag:
+        negation = f"/--no-{option.flag[2:]}" if option.default is None else ""
+        return click.Option([option.flag + negation], is_flag=True, default=None, help=option.help)
+    help = f"{option.help} Repeatable." if option.is_repeatable else option.help
+    return click.Option([option.flag], metavar=option.metavar, multiple=option.is_repeatable, help=help)
 
 
 class StrictCommand(click.Command):
@@ -48,8 +46,10 @@ class Command(StrictCommand):
 
     def __init__(self, *arguments: Any, declared: str, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
-        self.declared = declared
-        self.params += declared_parameters(declared)
+        self.declared = {
+            each.name: each for each in all_options_of(COMMANDS[declared]) if each.name not in ONLY_IN_PYTHON
+        }
+        self.params += map(parameter_for, self.declared.values())
         self.params.append(click.Option(["--debug"], is_flag=True, expose_value=False, help="Show tracebacks."))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -59,18 +59,29 @@ class Command(StrictCommand):
             ctx.params["mrjob_args"] = passed
         return rest
 
+    def section_of(self, name: str | None) -> str:
+        if name in ("debug", "help"):
+            return "Help"
+        if name == "print_commands":
+            return self.declared["runner"].group.title
+        option = self.declared.get(name or "")
+        return EVERYDAY if option is None or option.is_everyday else option.group.title
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups = {each.name: each.group for each in declarations(self.declared)}
-        for group in (None, *GROUPS_OF[self.declared]):
-            records = [
-                each.get_help_record(ctx) for each in self.get_params(ctx) if groups.get(each.name or "") == group
-            ]
-            with formatter.section((group or "options").capitalize()):
-                formatter.write_dl([record for record in records if record])
-        if "runner" in groups:
-            formatter.write_text("  Arguments after `--` go to mrjob, as in: -- -D mapreduce.job.queuename=etl")
-        if "measures" in groups:
-            with formatter.section("Measures, for n baskets of which a hold the antecedent, c the consequent, k both"):
-                formatter.write_dl(
-                    [(each.name, f"{each.formula}. {each.meaning}") for each in measures.BY_NAME.values()]
-                )
+        sections: dict[str, list[tuple[str, str]]] = {EVERYDAY: []} | {
+            each.group.title: [] for each in self.declared.values()
+        }
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(self.section_of(parameter.name), []).append(record)
+        if "runner" in self.declared:
+            sections[self.section_of("runner")].append(
+                ("-- ARG...", "For mrjob, as in: -- -D mapreduce.job.queuename=etl")
+            )
+        if "measures" in self.declared:
+            title = "Measures, for n baskets of which a hold the antecedent, c the consequent, k both"
+            sections[title] = [(each.name, f"{each.formula}. {each.meaning}") for each in measures.BY_NAME.values()]
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)

@@ -12,8 +12,8 @@ from typing import NoReturn
 import click
 
 from kavosh.cli.commands import kavosh
+from kavosh.common.phrases import printable
 from kavosh.errors import AmbiguousLayout, KavoshError
-from kavosh.phrases import printable
 from kavosh.secrecy import shown, without_secrets
 
 INTERRUPTED, TERMINATED = 130, 143

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import IO
 
-from kavosh import progress
+from kavosh.common import progress
 
 PATIENCE, REFRESH, SECONDS_BETWEEN_LOG_LINES = 0.7, 0.1, 10.0
 
@@ -21,7 +21,7 @@ def showing_progress() -> AbstractContextManager[None]:
     return progress.reported_by(partial(show, stream=sys.stderr), "Starting")
 
 
-def draw_bar(stages: list[progress.Stage], finished: threading.Event, stream: IO[str]) -> None:
+def draw_bar(activities: list[progress.Activity], finished: threading.Event, stream: IO[str]) -> None:
     if finished.wait(PATIENCE):
         return
     from rich import progress as bars
@@ -34,16 +34,16 @@ def draw_bar(stages: list[progress.Stage], finished: threading.Event, stream: IO
     ) as bar:
         shown, task = None, None
         while not finished.wait(REFRESH):
-            if (stage := stages[-1]) is not shown:
+            if (activity := activities[-1]) is not shown:
                 if task is not None:
                     bar.remove_task(task)
-                shown, task = stage, bar.add_task(stage.title, total=None, detail="")
+                shown, task = activity, bar.add_task(activity.title, total=None, detail="")
             assert task is not None
-            bar.update(task, total=stage.total, completed=stage.done, detail=stage.detail)
+            bar.update(task, total=activity.total, completed=activity.done, detail=activity.detail)
 
 
-def write_lines(stages: list[progress.Stage], finished: threading.Event, stream: IO[str]) -> None:
+def write_lines(activities: list[progress.Activity], finished: threading.Event, stream: IO[str]) -> None:
     while not finished.wait(SECONDS_BETWEEN_LOG_LINES):
-        stage = stages[-1]
-        share = f" {min(stage.done / stage.total, 1):.0%}" if stage.total else ""
-        print(f"{stage.title}{share} {stage.detail}".strip(), file=stream, flush=True)
+        activity = activities[-1]
+        share = f" {min(activity.done / activity.total, 1):.0%}" if activity.total else ""
+        print(f"{activity.title}{share} {activity.detail}".strip(), file=stream, flush=True)

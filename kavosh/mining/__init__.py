@@ -1,1 +1,1 @@
-"""The Kavosh method, for every runner: plan, convert, mine on rule nodes, finish."""
+"""The Kavosh method: a question, its search space and partitioning, the rule nodes, and the finishing steps."""

@@ -1,12 +1,12 @@
-"""The table that a family's `consequent` points into: first each rank alone, then any longer consequents."""
+"""The table that a family's `consequent` points into: first each rank alone, then any that came from itemsets."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kavosh.engine.rows import Rows
-from kavosh.engine.types import Ints, Records
-from kavosh.mining.plan import Plan
+from kavosh.baskets.rows import Rows
+from kavosh.kernels.types import Ints, Records
+from kavosh.mining.space import Space
 from kavosh.results.contingency import Contingency
 
 
@@ -15,11 +15,14 @@ class Consequents(NamedTuple):
 
     rows: Rows
     baskets: int
+    are_ranks: bool = False  # Whether there are no others, so that a consequent's number is its rank.
 
     @classmethod
-    def of_one_item(cls, plan: Plan) -> "Consequents":
-        ranks = len(plan.counts)
-        return cls(Rows(np.arange(ranks + 1), np.arange(ranks, dtype=np.uint32), plan.counts), plan.baskets)
+    def of_one_item(cls, space: Space) -> "Consequents":
+        ranks = len(space.counts)
+        return cls(
+            Rows(np.arange(ranks + 1), np.arange(ranks, dtype=np.uint32), space.counts), space.question.baskets, True
+        )
 
     def lengths(self, families: Records) -> Ints:
         consequents = families["consequent"].astype(np.int64)

@@ -4,25 +4,26 @@ import threading
 
 import numpy as np
 
-from kavosh.engine.families import NOTHING, Lengths, pick, sizes_of
-from kavosh.engine.state import Found
+from kavosh.common.phrases import counted, listed, sized
 from kavosh.errors import TooLargeError
-from kavosh.mining.plan import Plan
-from kavosh.phrases import counted, listed, sized
-from kavosh.results.tables import id_type
+from kavosh.mining.families import NOTHING, Lengths, pick, sizes_of
+from kavosh.mining.search.state import Found
+from kavosh.mining.space import Space
+from kavosh.results.tables import code_type
 
 # What is left of the budget holds the rows being searched, and the copy that sorting a result takes.
-RESULT_SHARE = 0.4
+SHARE_FOR_RESULT = 0.4
 
 
 class Guard:
-    def __init__(self, plan: Plan, builds_rows: bool = True) -> None:
+    def __init__(self, space: Space, builds_rows: bool = True) -> None:
         """A rule node in a job only passes families on, so their rows take none of its memory."""
-        self.plan, self.rows, self._bytes = plan, 0.0, 0.0
-        self._budget = plan.options.memory_budget
-        row_bytes = 80 + 8 * len(plan.options.measures) if plan.for_rules else 20
-        self._row_bytes = row_bytes * builds_rows
-        self._item_bytes = np.dtype(id_type(len(plan.counts))).itemsize * builds_rows
+        self.space, self.options = space, space.question.options
+        self.rows, self._bytes = 0.0, 0.0
+        self._budget = self.options.memory_budget
+        row_bytes = 80 + 8 * len(self.options.measures) if space.question.is_for_rules else 20
+        self._row_bytes = row_bytes if builds_rows else 0
+        self._item_bytes = np.dtype(code_type(len(space.counts))).itemsize if builds_rows else 0
         self._largest = 0.0, NOTHING
         self._lock = threading.Lock()
 
@@ -31,7 +32,7 @@ class Guard:
         sizes = sizes_of(found, lengths)
         rows = float(sizes.rows.sum())
         with self._lock:  # Any thread may be the one to notice the excess, so all share the largest family.
-            self.rows += rows * is_final
+            self.rows += rows if is_final else 0
             if is_final and sizes.rows.max(initial=0) > self._largest[0]:
                 self._largest = float(sizes.rows.max()), pick(found, np.array([sizes.rows.argmax()]))
         self.check_rows()
@@ -45,7 +46,7 @@ class Guard:
         self.check_rows()
 
     def check_rows(self) -> None:
-        if self.rows > (most := self.plan.options.max_results):
+        if self.rows > (most := self.options.max_results):
             raise self.refusal(f"The result has more than {counted(most, 'row')} (--max-results).{self._culprit()}")
 
     def hold(self, nbytes: float) -> None:
@@ -54,16 +55,16 @@ class Guard:
         self.check_room(0)
 
     def check_room(self, nbytes: float) -> None:
-        if self._bytes + nbytes > RESULT_SHARE * self._budget:
+        if self._bytes + nbytes > SHARE_FOR_RESULT * self._budget:
             raise self.refusal(f"The result would not fit in {sized(self._budget)} (--memory).")
 
     def _culprit(self) -> str:
         """Point at the baskets to blame, if one family is most of the excess."""
         rows, (families, items) = self._largest
-        if rows < max(self.plan.options.max_results / 4, 1000):
+        if rows < max(self.options.max_results / 4, 1000):
             return ""
         (family,) = families
-        names = self.plan.ranking.names
+        names = self.space.ranking.names
         shared = sorted(names[item] for item in {*items.tolist(), int(family["consequent"])} if item < len(names))
         baskets = counted(int(family["count"]), "large basket")
         return (
@@ -73,9 +74,9 @@ class Guard:
         )
 
     def refusal(self, problem: str) -> TooLargeError:
-        options = self.plan.options
-        if self.plan.for_rules:
-            remedies = ["a higher --min-confidence", "--target", *["--prune"] * (not options.prune)]
+        options = self.options
+        if self.space.question.is_for_rules:
+            remedies = ["a higher --min-confidence", "--target"] + ([] if options.prune else ["--prune"])
         else:
             remedies = [f"--kind {kind}" for kind in ("closed", "maximal") if options.kind not in (kind, "maximal")]
         remedies += [

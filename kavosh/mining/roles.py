@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kavosh.conversion.dictionary import Dictionary
-from kavosh.engine.types import Flags
+from kavosh.baskets.dictionary import Dictionary
+from kavosh.baskets.item_names import ItemFinder, not_an_item
+from kavosh.baskets.recipe import Recipe
 from kavosh.errors import OptionError
-from kavosh.options import Options
-from kavosh.reading.item_names import ItemFinder, not_an_item
-from kavosh.reading.recipe import Recipe
+from kavosh.kernels.types import Flags
+from kavosh.options.options import Options
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from kavosh.conversion.dictionary import Dictionary
-from kavosh.mining.plan import Plan
-from kavosh.mining.rule_node import Harvest
-from kavosh.options import ITEMSETS, MINING, RULES, flag_of, spelled
-from kavosh.phrases import counted, listed, sized
-from kavosh.reading.recipe import Recipe
+from kavosh.baskets.dictionary import Dictionary
+from kavosh.baskets.recipe import Recipe
+from kavosh.common.phrases import counted, listed, sized
+from kavosh.mining.findings import RunReport
+from kavosh.mining.question import Question
+from kavosh.options.declaring import flag_of, spelled
+from kavosh.options.groups import Mining, OfItemsets, OfRules
 
 
 def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[str]:
@@ -28,33 +29,33 @@ def describe_skipped(skipped: Mapping[str, int]) -> list[str]:
     return [f"Skipped {counted(rows, 'row')} with {reason}." for reason, rows in skipped.items() if rows]
 
 
-def parameters_of(plan: Plan, input_name: str, rows: int, harvest: Harvest) -> dict[str, Any]:
+def parameters_of(question: Question, input_name: str, rows: int, report: RunReport) -> dict[str, Any]:
     """What a result remembers of its run."""
-    options = plan.options
-    given = options.given(MINING, ITEMSETS, RULES)
-    summary = describe_input(input_name, plan.recipe, plan.dictionary)
+    options = question.options
+    given = options.given(Mining, OfItemsets, OfRules)
+    summary = describe_input(input_name, question.recipe, question.dictionary)
     if options.has_support:
-        share = f" ({plan.min_count / plan.baskets:.3%})" if plan.baskets else ""
-        summary.append(f"Support: at least {counted(plan.min_count, 'basket')}{share}.")
+        share = f" ({question.min_count / question.baskets:.3%})" if question.baskets else ""
+        summary.append(f"Support: at least {counted(question.min_count, 'basket')}{share}.")
     else:
         summary.append("No support was given, so these are the best rows at any count.")
     in_force = {name: value for name, value in given.items() if name not in ("min_support", "min_count")}
-    if plan.is_top and not options.top_levels:
-        in_force["by"] = plan.by
+    if question.top and not options.top_levels:
+        in_force["by"] = question.by
     in_force |= {"max_results": options.max_results, "memory": sized(options.memory_budget).replace(" ", "")}
     summary.append(f"In force: {shlex.join(as_arguments(in_force))}.")
-    summary += (describe_job(harvest.counters) if harvest.counters else []) + harvest.notes
+    summary += (describe_job(report.counters) if report.counters else []) + report.notes
     if not rows:
-        summary.append(hint(plan))
+        summary.append(hint(question))
     return {
-        "format": plan.command,
+        "format": question.command,
         "rows": rows,
-        "baskets": plan.baskets,
-        "min_count": plan.min_count,
+        "baskets": question.baskets,
+        "min_count": question.min_count,
         "options": given,
-        "recipe": plan.recipe.to_json(),
-        "counters": harvest.counters,
-        "passes": harvest.passes,
+        "recipe": question.recipe.to_json(),
+        "counters": report.counters,
+        "passes": report.passes,
         "summary": summary,
     }
 
@@ -81,27 +82,28 @@ def as_arguments(given: dict[str, Any]) -> list[str]:
     return arguments
 
 
-def hint(plan: Plan) -> str:
-    options, dictionary = plan.options, plan.dictionary
+def hint(question: Question) -> str:
+    options, dictionary = question.options, question.dictionary
     best = int(dictionary.counts.max(initial=0))
     if not best:
         return "Nothing was found, because every basket is empty."
-    if best < plan.min_count:
+    if best < question.min_count:
         name = min(name for name, count in zip(dictionary.names, dictionary.counts, strict=True) if count == best)
         return (
-            f"Nothing was found: the best item, {name}, has support {best / plan.baskets:.3g} "
+            f"Nothing was found: the best item, {name}, has support {best / question.baskets:.3g} "
             f"({counted(best, 'basket')}). Lower the support below that."
         )
-    levers = ["the support"] * (plan.min_count > 1)
+    levers = ["the support"] if question.min_count > 1 else []
     levers += [
         f"{flag_of(name)} {spelled(value)}"
         for name in ("min_confidence", "min_lift")
         if (value := getattr(options, name))
     ]
-    levers += ["--min-length"] * (options.min_length > 1)
+    if options.min_length > 1:
+        levers.append("--min-length")
     narrowing = [f"--{name}" for name in ("alpha", "target", "include", "only", "exclude") if getattr(options, name)]
-    advice = [f"lower {' or '.join(levers)}"] * bool(levers) + [f"drop {' or '.join(narrowing)}"] * bool(narrowing)
-    if options.max_length == 1 and plan.for_rules:
+    advice = [f"{verb} {' or '.join(names)}" for verb, names in (("lower", levers), ("drop", narrowing)) if names]
+    if options.max_length == 1 and question.is_for_rules:
         advice = ["raise --max-length, since a rule has at least two items"]
     if not advice:
         return "Nothing was found: no two items share a basket, even at the lowest support. Check the layout above."

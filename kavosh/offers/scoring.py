@@ -6,24 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from kavosh import arrays
-from kavosh.conversion.catalogue import Catalogue, Translation
-from kavosh.conversion.dictionary import Tally
-from kavosh.engine.rows import Rows
-from kavosh.engine.types import Ids
+from kavosh.baskets.dictionary import ItemCounter
+from kavosh.baskets.item_codes import ItemCoder, Translation
+from kavosh.baskets.item_names import ItemFinder, not_an_item
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.rows import Rows
+from kavosh.common import arrays
+from kavosh.common.parallel import in_threads
+from kavosh.common.phrases import counted
 from kavosh.errors import InputError, OptionError
-from kavosh.options import Options
-from kavosh.parallel import in_threads
-from kavosh.phrases import counted
-from kavosh.reading.item_names import ItemFinder, not_an_item
-from kavosh.reading.log_rows import group_with_keys, in_groups
-from kavosh.reading.reader import Input, read_piece, read_with_keys
-from kavosh.reading.recipe import Recipe
-from kavosh.reading.source import Piece
-from kavosh.reading.stored import Stored
-from kavosh.results.offer_index import OfferIndex
+from kavosh.kernels.types import Ids
+from kavosh.layouts.log.rows import group_with_keys, in_groups
+from kavosh.layouts.reader import Input, read_piece, read_with_keys
+from kavosh.offers.index import OfferIndex
+from kavosh.options.options import Options
+from kavosh.sources.source import Piece
 
 
 class Scored(NamedTuple):
@@ -34,7 +32,7 @@ class Scored(NamedTuple):
 
 
 def check_scorable(input: Input, options: Options) -> None:
-    if isinstance(input.sources[0], Stored):
+    if input.sources[0].recipe:
         raise InputError(f"{input.name} holds collapsed baskets with no ids. Make offers from the original input.")
     if input.is_open:
         raise InputError(
@@ -49,46 +47,45 @@ class Scorer:
     def __init__(self, index: OfferIndex, recipe: Recipe, n: int) -> None:
         self.index, self.n = index, n
         self.recipe = replace(recipe, ignore_case=index.ignore_case)
-        self.tally = Tally(Catalogue(index.ignore_case))
-        self._ids = Translation(self.tally.catalogue, index.id_of)
+        self.counter = ItemCounter(ItemCoder(index.ignore_case))
+        self._codes = Translation(self.counter.coder, index.code_of)
 
     def score(self, rows: Rows, ids: pa.Array | None) -> Scored:
-        self.tally.add_rows(rows)
-        return Scored(self.index.best(rows, self._ids.so_far(), self.n), ids)
+        self.counter.add_rows(rows)
+        return Scored(self.index.best(rows, self._codes.so_far(), self.n), ids)
 
     def score_entries(self, entries: Ids) -> Scored:
-        return self.score(*group_with_keys(entries, self.recipe, self.tally.catalogue))
+        return self.score(*group_with_keys(entries, self.recipe, self.counter.coder))
 
     def score_piece(self, piece: Piece) -> Scored:
         if not self.recipe.basket:
-            return self.score(read_piece(piece, self.recipe, self.tally.catalogue), None)
-        rows, keys = read_with_keys(piece, self.recipe, self.tally.catalogue)
-        return self.score(rows, pc.binary_join_element_wise(*map(pc.utf8_trim_whitespace, keys), arrays.text(", ")))
+            return self.score(read_piece(piece, self.recipe, self.counter.coder), None)
+        return self.score(*read_with_keys(piece, self.recipe, self.counter.coder))
 
     def score_all(self, pieces: Iterable[Piece], threads: int, budget: int) -> Iterator[Scored]:
         if self.recipe.layout == "log":
-            return in_groups(self.score_entries, pieces, self.recipe, self.tally, threads, budget // 3)
+            return in_groups(self.score_entries, pieces, self.recipe, self.counter, threads, budget // 3)
         return in_threads(self.score_piece, pieces, threads)
 
 
-def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, tally: Tally) -> Iterator[Scored]:
+def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, counter: ItemCounter) -> Iterator[Scored]:
     """Hold the offers back until each excluded name that is in no rule has turned up in the input: it may be a slip."""
     unknown, held, names_checked = index.unmatched, [], 0
     for block in blocks:
         held.append(block)
-        if unknown and len(tally.catalogue.names) > names_checked:
-            names_checked = len(tally.catalogue.names)
-            finder = ItemFinder([*index.texts, *tally.catalogue.names], index.recipe)
+        if unknown and len(counter.coder.names) > names_checked:
+            names_checked = len(counter.coder.names)
+            finder = ItemFinder([*index.texts, *counter.coder.names], index.recipe)
             unknown = [given for given in unknown if finder.find(given)[1]]
         if not unknown:
             yield from held
             held.clear()
     if unknown:
-        tally.catalogue.codes(index.texts)
-        raise not_an_item("--exclude", unknown[0], tally.dictionary(), index.recipe)
+        counter.coder.codes(index.texts)
+        raise not_an_item("--exclude", unknown[0], counter.dictionary(), index.recipe)
 
 
-class Ledger:
+class OfferTables:
     """Turns scored blocks into tables, numbering the baskets and keeping the totals."""
 
     def __init__(self, index: OfferIndex, has_ids: bool, threads: int) -> None:
@@ -109,5 +106,5 @@ class Ledger:
             yield table
 
     def describe(self) -> str:
-        hint = " No rule applies: check that the input names its items as the rules do." * (not self.offers)
+        hint = "" if self.offers else " No rule applies: check that the input names its items as the rules do."
         return f"{counted(self.offers, 'offer')}, for {self.served:,} of {counted(self.baskets, 'basket')}.{hint}"

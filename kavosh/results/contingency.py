@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from kavosh import measures
-from kavosh.engine.fisher import log_p_values
-from kavosh.engine.ratios import excess_over_chance
-from kavosh.engine.types import Floats, Ints
+from kavosh.kernels.ratios import excess_over_chance
+from kavosh.kernels.types import Floats, Ints
+from kavosh.results.fisher import log_p_values
 
 # Below these totals, scores that differ at all differ as floats, and equal ones are equal floats.
 EXACT_AS_FLOATS = {"confidence": 2**26, "leverage": 2**26, "lift": 2**17}
@@ -43,11 +43,20 @@ class Contingency:
         return np.exp(self.log_fisher_p())
 
     def measure(self, name: str) -> Any:
-        return measures.BY_NAME[name].compute(self)
+        """Stored rules may occur nowhere in other baskets. What is then 0 over 0 is 0."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values = measures.BY_NAME[name].compute(self)
+        return np.where(np.isnan(values), 0, values) if self.has_zeros else values
+
+    @cached_property
+    def has_zeros(self) -> bool:
+        return not self.counts[0].all()
 
     def scores(self, name: str) -> Floats:
         """Numbers that compare exactly as the measure does, ties included, if it is a ratio of counts."""
         scores = self.excess if name == "leverage" else self.measure(name)
+        if measures.BY_NAME[name].is_better_when_lower:
+            return -scores
         if name not in EXACT_AS_FLOATS or self.total < EXACT_AS_FLOATS[name]:
             return scores
         order = np.argsort(scores)
@@ -69,4 +78,4 @@ class Contingency:
     def _exact(self, name: str, both: int, antecedent: int, consequent: int) -> Fraction | int:
         if name == "leverage":
             return both * self.total - antecedent * consequent
-        return Fraction(both, antecedent * (consequent if name == "lift" else 1))
+        return Fraction(both, antecedent * (consequent if name == "lift" else 1) or 1)

@@ -1,12 +1,11 @@
 """The best rows of a result, for a terminal or a notebook."""
 
-import html
 import io
 from typing import Any
 
 import pyarrow as pa
 
-from kavosh.phrases import printable
+from kavosh.common.phrases import printable
 from kavosh.results import tables
 
 LEFT_OUT = {
@@ -73,10 +72,12 @@ def as_text(best: pa.Table, width: int) -> str:
 
 def as_html(best: pa.Table, notes: list[str]) -> str:
     columns, rows = grid(best)
+    return rendered("table.html", columns=columns, rows=rows, notes=notes)
 
-    def line(tag: str, cells: list[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in cells) + "</tr>"
 
-    body = "".join(line("td", row) for row in rows)
-    table = f"<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
-    return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{"<br>".join(map(html.escape, notes))}</p></div>'
+def rendered(template: str, **values: Any) -> str:
+    """Every value is escaped, unless the template marks it safe."""
+    import jinja2
+
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
+    return pages.get_template(template).render(values)

@@ -2,29 +2,33 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kavosh import arrays, measures
-from kavosh.engine.families import Masks
+from kavosh import measures
+from kavosh.baskets.cells import is_list, is_text
+from kavosh.baskets.stored import METADATA_KEY
+from kavosh.common import arrays
+from kavosh.common.phrases import listed
 from kavosh.errors import InputError, KavoshError, check_version
-from kavosh.phrases import listed
-from kavosh.reading.cells import is_list, is_text
-from kavosh.reading.stored import METADATA_KEY
+from kavosh.kernels.types import Lists
 from kavosh.results import tables, text_formats
-from kavosh.results.result import RESULT_TYPES, Result
 from kavosh.results.writers import VERSION
 
-RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
 NEEDED = {
     "itemsets": ("items", "count", "support"),
-    "rules": ("antecedent", "consequent", "support", "confidence", "lift", *RULE_COUNTS),
+    "rules": ("antecedent", "consequent", "support", "confidence", "lift", *tables.RULE_COUNTS),
     "recommendations": ("basket", "rank", "item", "because"),
 }
+
+
+class Loaded(NamedTuple):
+    table: pa.Table
+    parameters: dict[str, Any]
 
 
 def read_workbook(path: Path) -> pa.Table:
@@ -36,7 +40,7 @@ def read_workbook(path: Path) -> pa.Table:
 TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines, ".xlsx": read_workbook}
 
 
-def load_result(path: Path, name: str) -> Result:
+def load_result(path: Path, name: str) -> Loaded:
     if not path.exists():
         raise InputError(f"There is no file {name}. Check the path.")
     try:
@@ -51,7 +55,7 @@ def load_result(path: Path, name: str) -> Result:
         ) from error
 
 
-def load_frame(frame: Any) -> Result:
+def load_frame(frame: Any) -> Loaded:
     """A result that has been through pandas, Polars or Arrow."""
     name, library = f"the {type(frame).__name__}", type(frame).__module__.partition(".")[0]
     try:
@@ -64,16 +68,16 @@ def load_frame(frame: Any) -> Result:
     raise InputError(f"Cannot load a result from {name}. Pass a path, a URL or a data frame.")
 
 
-def result_of_rows(table: pa.Table, name: str) -> Result:
+def result_of_rows(table: pa.Table, name: str) -> Loaded:
     """From the rows alone, as a text format or another tool holds them."""
     known = (*text_formats.LIST_COLUMNS, *text_formats.TEXT_COLUMNS, *measures.BY_NAME, "consequent_absent")
     table = table.select([column for column in table.column_names if column in known or tables.is_count(column)])
     parameters = parameters_of_rows(table, name)
     table = with_lists(with_number_types(table.replace_schema_metadata()))
-    return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
+    return Loaded(with_codes(table), parameters)
 
 
-def read_parquet(path: Path, name: str) -> Result:
+def read_parquet(path: Path, name: str) -> Loaded:
     parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
     if not parts:
         raise InputError(f"The folder {name} holds no Parquet parts. Check that its job succeeded.")
@@ -81,12 +85,12 @@ def read_parquet(path: Path, name: str) -> Result:
         return result_of_rows(pa.concat_tables(pq.ParquetFile(part).read() for part in parts), name)
     parameters = json.loads(noted)
     check_version(name, parameters.pop("version"), VERSION)
-    if parameters["format"] not in RESULT_TYPES:
+    if parameters["format"] not in NEEDED:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)
     if path.is_dir() and len(table) != parameters["rows"]:
         raise InputError(f"{name} has {len(table):,} of its {parameters['rows']:,} rows. Copy all its parts again.")
-    return RESULT_TYPES[parameters["format"]](with_ids(table), parameters)
+    return Loaded(with_codes(table), parameters)
 
 
 def parameters_of_rows(table: pa.Table, name: str) -> dict[str, Any]:
@@ -126,8 +130,8 @@ def with_lists(table: pa.Table) -> pa.Table:
     return table
 
 
-def with_ids(table: pa.Table) -> pa.Table:
-    """Give every list ids into one array of names in text order, as a mined result has."""
+def with_codes(table: pa.Table) -> pa.Table:
+    """Give every list codes into one array of names in text order, as a mined result has."""
     columns = tables.list_columns(table)
     item_type = table[columns[0]].type.value_type
     flat = {name: [chunk.flatten().cast(item_type) for chunk in table[name].chunks] for name in columns}
@@ -137,8 +141,8 @@ def with_ids(table: pa.Table) -> pa.Table:
         lists = []
         for chunk, items in zip(table[name].chunks, chunks, strict=True):
             offsets = arrays.to_numpy(chunk.offsets)
-            ids = arrays.to_numpy(pc.index_in(items, names)).astype(tables.id_type(len(names)))
-            lists.append(tables.lists(Masks(offsets - offsets[0], ids), names))
-        type = pa.list_(pa.dictionary(pa.from_numpy_dtype(tables.id_type(len(names))), item_type))
+            codes = arrays.to_numpy(pc.index_in(items, names)).astype(tables.code_type(len(names)))
+            lists.append(tables.lists(Lists(offsets - offsets[0], codes), names))
+        type = pa.list_(pa.dictionary(pa.from_numpy_dtype(tables.code_type(len(names))), item_type))
         table = table.set_column(table.schema.get_field_index(name), name, pa.chunked_array(lists, type))
     return table

@@ -1,40 +1,41 @@
 """Best first: by the measure, then the higher count, then fewer items, then the items' text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from kavosh import arrays
-from kavosh.engine import sorting
-from kavosh.engine.families import Masks
-from kavosh.engine.types import Ints
-from kavosh.parallel import in_threads, interruptibly
-from kavosh.results import tables
+from kavosh.common import arrays
+from kavosh.common.parallel import in_threads, interruptibly
+from kavosh.kernels.types import Ints, Lists
+from kavosh.results import sorting, tables
 from kavosh.results.contingency import Contingency
 
 ROWS_PER_BATCH = 2**17
 TIE_BREAKERS = ("items", "antecedent", "antecedent_absent", "consequent")
 
 
-def scores_of(table: pa.Table, by: str, total: int) -> Any:
+def criteria(by: str, counts: Ints, contingency: Callable[[], Contingency]) -> list[Any]:
+    """What orders rows before their lengths and texts do, with the lowest first. Top-k cuts by the same."""
+    return [-counts] if by == "count" else [-contingency().scores(by), -counts]
+
+
+def criteria_of(table: pa.Table, by: str, total: int) -> list[Any]:
     counts = arrays.to_numpy(table["count"])
-    if by == "count":
-        return counts
-    antecedent, consequent = (arrays.to_numpy(table[name]) for name in ("antecedent_count", "consequent_count"))
-    return Contingency(counts, antecedent, consequent, total).scores(by)
+    sides = (arrays.to_numpy(table[name]) for name in ("antecedent_count", "consequent_count"))
+    return criteria(by, counts, lambda: Contingency(counts, next(sides), next(sides), total))
 
 
-def dense_ranks(*keys: Any) -> Ints:
-    """Number the distinct combinations of the keys in rising order, the first key the most significant."""
+def dense_ranks(*columns: Any) -> Ints:
+    """Number the distinct combinations of the columns in rising order, the first column the most significant."""
     ranks = None
-    for key in keys:
-        if key.dtype.kind == "i" and len(key) and int(key.max()) - int(key.min()) <= 4 * len(key):
-            shifted = key - key.min()
+    for column in columns:
+        if column.dtype.kind == "i" and len(column) and int(column.max()) - int(column.min()) <= 4 * len(column):
+            shifted = column - column.min()
             own = (np.cumsum(np.bincount(shifted) > 0) - 1)[shifted]
         else:
-            own = np.unique(key, return_inverse=True)[1]
+            own = np.unique(column, return_inverse=True)[1]
         ranks = own if ranks is None else dense_ranks(ranks * (own.max(initial=0) + 1) + own)
     assert ranks is not None
     return ranks
@@ -43,8 +44,8 @@ def dense_ranks(*keys: Any) -> Ints:
 def best_first(table: pa.Table, by: str, total: int, threads: int, limit: int | None = None) -> Iterator[pa.Table]:
     """The best rows in order, in batches, with the items of each list in text order."""
     if limit and len(table) > limit:
-        scores = interruptibly(lambda: scores_of(table, by, total))
-        table = table.filter(arrays.to_arrow(scores >= np.partition(scores, -limit)[-limit]))
+        first = interruptibly(lambda: criteria_of(table, by, total))[0]
+        table = table.filter(arrays.to_arrow(first <= np.partition(first, limit - 1)[limit - 1]))
     if not len(table):
         yield table
         return
@@ -58,18 +59,17 @@ def best_first(table: pa.Table, by: str, total: int, threads: int, limit: int | 
 
 def with_sorted_lists(batch: pa.RecordBatch) -> pa.RecordBatch:
     for name in tables.list_columns(batch):
-        offsets, ids = tables.masks_of(batch[name])
-        in_order = tables.lists(Masks(offsets, sorting.sorted_within(offsets, ids)), batch[name].values.dictionary)
+        offsets, codes = tables.lists_of(batch[name])
+        in_order = tables.lists(Lists(offsets, sorting.sorted_within(offsets, codes)), batch[name].values.dictionary)
         batch = batch.set_column(batch.schema.get_field_index(name), name, in_order)
     return batch
 
 
 def order_of(table: pa.Table, by: str, total: int, threads: int) -> Ints:
-    sides = [tables.masks_of(arrays.whole(table[name])) for name in TIE_BREAKERS if name in table.column_names]
+    sides = [tables.lists_of(arrays.whole(table[name])) for name in TIE_BREAKERS if name in table.column_names]
     if "consequent_absent" in table.column_names:
         lacks = arrays.to_numpy(table["consequent_absent"]).astype(sides[0].items.dtype)
-        sides.append(Masks(np.arange(len(table) + 1, dtype=np.int32), lacks))
+        sides.append(Lists(np.arange(len(table) + 1, dtype=np.int32), lacks))
     lengths = sum(np.diff(side.offsets).astype(np.int64) for side in sides)
-    keys = [-arrays.to_numpy(table["count"]), lengths]
-    ranks = dense_ranks(*keys) if by == "count" else dense_ranks(-scores_of(table, by, total), *keys)
+    ranks = dense_ranks(*criteria_of(table, by, total), lengths)
     return sorting.order_by_rank_and_lists(ranks, sides, threads)

@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from kavosh.common.phrases import counted, printable
 from kavosh.errors import missing_extra
-from kavosh.phrases import counted, printable
 from kavosh.results import display, tables
 
 try:
@@ -24,29 +24,17 @@ except ImportError:
     raise missing_extra("A report", "report") from None
 
 ROWS_SHOWN, RULES_IN_NETWORK, ITEMSETS_IN_CHART = 1000, 25, 25
-STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1d2733; max-width: 1140px; margin: 2em auto; padding: 0 1em }
-h1 { margin-bottom: 0 } h2 { margin: 1.4em 0 .3em; font-size: 1.2em } .note { color: #56626f; margin: .2em 0 }
-summary { cursor: pointer } details p { background: #eef4fa; padding: .4em .7em; margin: .3em 0 }
-td { vertical-align: top; overflow-wrap: anywhere } td.dt-type-numeric { white-space: nowrap }
-"""
 
 
 def page(best: pa.Table, total: int, parameters: dict[str, Any], by: str) -> str:
     """`best` holds the first `ROWS_SHOWN` rows of `total`."""
     rows, noun = tables.decoded(best).to_pylist(), parameters["format"].removesuffix("s")
     extent = f"{counted(total, noun)} from {counted(parameters['baskets'], 'basket')}."
-    extent += f" This page shows the best {len(rows):,} by {by}." * (total > len(rows))
-    sections = [f"<h1>What goes with what</h1><p>{extent}</p>"]
-    if rows:
-        sections += about_rules(rows) if noun == "rule" else about_itemsets(rows)
-    sections += ["<h2>What was mined, and how</h2>", *map(note, parameters["summary"])]
-    head = f'<meta charset="utf-8"><title>Kavosh report</title><style>{STYLE}</style>'
-    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{"".join(sections)}</body></html>\n'
-
-
-def note(text: str) -> str:
-    return f'<p class="note">{html.escape(printable(text))}</p>'
+    charts, table = (about_rules if noun == "rule" else about_itemsets)(rows) if rows else ("", "")
+    facts = {"extent": extent, "total": total, "shown": len(rows), "by": by, "noun": noun}
+    return display.rendered(
+        "report.html", **facts, charts=charts, table=table, summary=map(printable, parameters["summary"])
+    )
 
 
 def in_words(rule: dict[str, Any]) -> str:
@@ -62,7 +50,8 @@ def in_words(rule: dict[str, Any]) -> str:
     )
 
 
-def about_rules(rules: list[dict[str, Any]]) -> list[str]:
+def about_rules(rules: list[dict[str, Any]]) -> tuple[str, str]:
+    """The charts and the table, as HTML."""
     frame = pd.DataFrame(
         {
             "antecedent": display.cell(rule, "antecedent"),
@@ -82,17 +71,7 @@ def about_rules(rules: list[dict[str, Any]]) -> list[str]:
     picked = alt.selection_point(name="picked", fields=["words"], empty=False, toggle=False, value=frame["words"][0])
     pair = scatter(frame, picked) | network(rules[:RULES_IN_NETWORK])
     charts = pair.resolve_legend(color="independent", stroke="independent") & sentence(frame, picked)
-    return [
-        "<h2>The rules at a glance</h2>",
-        note(
-            "Support is the share of baskets that a rule covers, confidence is how often it is right, and lift is "
-            "how many times that beats chance. Click a point to read its rule."
-        ),
-        embedded(charts),
-        "<h2>The rules</h2>",
-        note("Click a heading to sort, or a rule to read it in plain words."),
-        table_of(pd.DataFrame(shown)),
-    ]
+    return embedded(charts), table_of(pd.DataFrame(shown))
 
 
 def scatter(frame: Any, picked: Any) -> Any:
@@ -120,7 +99,7 @@ def network(rules: list[dict[str, Any]]) -> Any:
     for number, rule in enumerate(rules):
         graph.add_edges_from((printable(str(item)), number) for item in rule["antecedent"])
         graph.add_edges_from(
-            (number, "not " * rule.get("consequent_absent", False) + printable(str(item)))
+            (number, ("not " if rule.get("consequent_absent") else "") + printable(str(item)))
             for item in rule["consequent"]
         )
     places = networkx.forceatlas2_layout(graph.to_undirected(), max_iter=300, strong_gravity=True, seed=0)
@@ -162,7 +141,7 @@ def network(rules: list[dict[str, Any]]) -> Any:
     ).properties(width=520, height=400, title=f"The strongest {counted(len(rules), 'rule')}, each a grey dot")
 
 
-def about_itemsets(itemsets: list[dict[str, Any]]) -> list[str]:
+def about_itemsets(itemsets: list[dict[str, Any]]) -> tuple[str, str]:
     frame = pd.DataFrame(
         {"items": display.cell(row, "items"), "count": row["count"], "support": row["support"]} for row in itemsets
     )
@@ -175,7 +154,7 @@ def about_itemsets(itemsets: list[dict[str, Any]]) -> list[str]:
         "Baskets": frame["count"],
         "Support, %": (100 * frame["support"]).round(3),
     }
-    return ["<h2>The most frequent</h2>", embedded(bars), "<h2>The itemsets</h2>", table_of(pd.DataFrame(shown))]
+    return embedded(bars), table_of(pd.DataFrame(shown))
 
 
 class InertJson(json.JSONEncoder):

@@ -1,4 +1,4 @@
-"""Build the Arrow record batches of a result. Lists hold ids into one array of names, in text order."""
+"""Build the Arrow record batches of a result. Lists hold codes into one array of names, in text order."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -9,46 +9,55 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kavosh import arrays, measures
-from kavosh.engine.families import Masks
-from kavosh.engine.types import Flags, Ints
+from kavosh import measures
+from kavosh.baskets.rows import Rows
+from kavosh.common import arrays
+from kavosh.kernels.types import Flags, Ints, Lists
 from kavosh.results.contingency import Contingency
 
+RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
 
-def id_type(names: int) -> type[np.signedinteger[Any]]:
-    """Ids are most of a large result, so they are as narrow as they can be."""
+
+def code_type(names: int) -> type[np.signedinteger[Any]]:
+    """Codes are most of a large result, so they are as narrow as they can be."""
     return np.int8 if names <= 2**7 else np.int16 if names <= 2**15 else np.int32
 
 
-def typed_names(names: Sequence[str], item_type: str) -> pa.Array:
-    texts = arrays.texts(names)
-    return texts if item_type == "string" else texts.cast(pa.type_for_alias(item_type))
+def lists(held: Lists, names: pa.Array) -> pa.Array:
+    items = pa.DictionaryArray.from_arrays(arrays.to_arrow(held.items), names, safe=False)
+    offsets = pa.py_buffer(held.offsets)
+    return pa.Array.from_buffers(pa.list_(items.type), len(held.offsets) - 1, [None, offsets], children=[items])
 
 
-def lists(masks: Masks, names: pa.Array) -> pa.Array:
-    items = pa.DictionaryArray.from_arrays(arrays.to_arrow(masks.items), names, safe=False)
-    offsets = pa.py_buffer(masks.offsets)
-    return pa.Array.from_buffers(pa.list_(items.type), len(masks.offsets) - 1, [None, offsets], children=[items])
-
-
-def masks_of(column: pa.Array) -> Masks:
+def lists_of(column: pa.Array) -> Lists:
     offsets = arrays.to_numpy(column.offsets)
-    return Masks(offsets - offsets[0], arrays.to_numpy(column.values.indices)[offsets[0] : offsets[-1]])
+    return Lists(offsets - offsets[0], arrays.to_numpy(column.values.indices)[offsets[0] : offsets[-1]])
 
 
-def part_of(masks: Masks, kept: Flags) -> Masks:
-    return Masks(arrays.offsets_of(kept)[masks.offsets].astype(np.int32), masks.items[kept])
+def rows_of(column: pa.Array | pa.ChunkedArray) -> Rows:
+    offsets, codes = lists_of(arrays.whole(column))
+    return Rows(offsets.astype(np.int64), codes.astype(np.uint32), np.ones(len(column), np.int64))
+
+
+def names_of(table: pa.Table) -> pa.Array:
+    """The items that all of its lists point into."""
+    column = table[list_columns(table)[0]]
+    return column.chunk(0).values.dictionary if column.num_chunks else pa.nulls(0, column.type.value_type.value_type)
+
+
+def part_of(held: Lists, kept: Flags) -> Lists:
+    return Lists(arrays.offsets_of(kept)[held.offsets].astype(np.int32), held.items[kept])
 
 
 def itemset_batch(items: pa.Array, counts: Ints, total: int) -> pa.RecordBatch:
-    columns = [items, arrays.to_arrow(counts), arrays.to_arrow(counts / total)]
+    columns = [items, arrays.to_arrow(counts), arrays.to_arrow(counts / max(total, 1))]
     return pa.RecordBatch.from_arrays(columns, ["items", "count", "support"])
 
 
 def rule_batch(sides: dict[str, pa.Array], table: Contingency, extra: Sequence[str]) -> pa.RecordBatch:
     """`sides` holds the columns that say what each rule is."""
     both, antecedent, consequent = table.counts
-    numbers = {"count": both} | {measure.name: measure.compute(table) for measure in measures.STANDARD}
+    numbers = {"count": both} | {measure.name: table.measure(measure.name) for measure in measures.STANDARD}
     numbers |= {"antecedent_count": antecedent, "consequent_count": consequent}
     numbers |= {name: table.measure(name) for name in extra}
     columns = sides | {name: arrays.to_arrow(values) for name, values in numbers.items()}
@@ -64,7 +73,7 @@ def list_columns(table: pa.Table | pa.RecordBatch) -> list[str]:
 
 
 def decoded(table: pa.Table) -> pa.Table:
-    """With the items themselves in place of their ids."""
+    """With the items themselves in place of their codes."""
     for name in list_columns(table):
         plain = table[name].cast(pa.list_(table[name].type.value_type.value_type))
         table = table.set_column(table.schema.get_field_index(name), name, plain)
@@ -92,7 +101,7 @@ def python_lists(column: pa.ChunkedArray) -> list[list[Any]]:
     rows: list[list[Any]] = []
     names = np.array(column.chunk(0).values.dictionary.to_pylist() if column.num_chunks else [], object)
     for chunk in column.chunks:
-        offsets, ids = masks_of(chunk)
-        items = names[ids].tolist()
+        offsets, codes = lists_of(chunk)
+        items = names[codes].tolist()
         rows += [items[start:end] for start, end in pairwise(offsets.tolist())]
     return rows

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh import arrays
-from kavosh.arrays import bytes_of, joined
-from kavosh.reading.cells import text_of
+from kavosh.baskets.cells import as_strings, text_of
+from kavosh.common import arrays
+from kavosh.common.arrays import bytes_of, joined
 from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
@@ -45,27 +45,39 @@ def from_repr(cell: str) -> list[str]:
 
 
 def lists_in(cells: pa.Array) -> pa.Array:
-    """From our own {a, b}, or from the ['a', 'b'] that pandas writes."""
-    if pc.any(pc.starts_with(cells, "[")).as_py():
+    """From our own {a, b}, from the bare a, b of a flat table, or from the ['a', 'b'] that pandas writes."""
+
+    def are_all(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
+
+    cells = as_strings(cells)
+    if are_all(r"""(?s)^\[(['"\d. -].*|True.*|False.*|datetime.*)?\]$"""):
         return pa.array([from_repr(cell) for cell in cells.to_pylist()], pa.list_(pa.string()))
-    if not pc.all(pc.match_substring_regex(cells, r"(?s)^\{.*\}$"), min_count=0).as_py():
-        raise ValueError("a list of items must stand in braces or brackets")
+    if not are_all(r"(?s)^\{.*\}$"):
+        cells = joined("{", cells, "}")
     if pc.any(pc.match_substring_regex(cells, '"|^..$')).as_py():  # A quoted name, or an empty list.
         return pa.array([from_cell(cell) for cell in cells.to_pylist()], pa.list_(pa.string()))
     return pc.split_pattern(pc.utf8_slice_codeunits(cells, 1, -1), ", ")
 
 
 def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> pa.Array:
-    column = table[tables.list_columns(table)[0]]
-    names = column.chunk(0).values.dictionary.to_pylist() if column.num_chunks else []
-    return arrays.texts([spell(name) for name in names])
+    return arrays.texts([spell(name) for name in tables.names_of(table).to_pylist()])
 
 
 def list_text(column: pa.Array, names: pa.Array) -> pa.Array:
-    offsets, ids = tables.masks_of(column)
+    offsets, codes = tables.lists_of(column)
     return pc.binary_join(
-        pa.ListArray.from_arrays(arrays.to_arrow(offsets), arrays.take(names, ids)), arrays.text(", ")
+        pa.ListArray.from_arrays(arrays.to_arrow(offsets), arrays.take(names, codes)), arrays.text(", ")
     )
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    """With each list as text, as in a workbook."""
+    names = spelled_names(table, in_cell)
+    for name in tables.list_columns(table):
+        texts = pa.chunked_array([list_text(chunk, names) for chunk in table[name].chunks], pa.string())
+        table = table.set_column(table.schema.get_field_index(name), name, texts)
+    return table
 
 
 def number_text(column: pa.Array) -> pa.Array:
@@ -142,7 +154,7 @@ def read_csv(path: Path) -> pa.Table:
     table = csv.read_csv(
         path,
         parse_options=csv.ParseOptions(newlines_in_values=True),
-        convert_options=csv.ConvertOptions(column_types=dict.fromkeys(TEXT_COLUMNS, pa.string())),
+        convert_options=csv.ConvertOptions(column_types=dict.fromkeys((*TEXT_COLUMNS, *LIST_COLUMNS), pa.string())),
     )
     for place, name in enumerate(table.column_names):
         if name in TEXT_COLUMNS:

@@ -9,11 +9,11 @@ from typing import IO, Any
 import pyarrow as pa
 
 from kavosh import measures
+from kavosh.baskets.cells import text_of
 from kavosh.errors import InputError, OutputError, missing_extra
-from kavosh.reading.cells import text_of
-from kavosh.reading.exports import trimmed, workbook
 from kavosh.results import tables
 from kavosh.results.text_formats import LIST_COLUMNS, TEXT_COLUMNS, in_cell, lists_in
+from kavosh.sources.exports import trimmed, workbook
 
 try:
     import xlsxwriter
@@ -88,8 +88,7 @@ def read(path: Path) -> pa.Table:
     for place, name in enumerate(header):
         if name in (*LIST_COLUMNS, *TEXT_COLUMNS):
             texts = [text_of(row[place]) for _, row in filled]
-            is_from_pandas = not is_ours and all(text.startswith("[") and text.endswith("]") for text in texts)
-            braced = texts if is_from_pandas else [f"{{{text}}}" for text in texts]
+            braced = [f"{{{text}}}" for text in texts] if is_ours else texts
             columns[name] = lists_in(pa.array(braced, "str")) if name in LIST_COLUMNS else pa.array(texts, "str")
         elif tables.is_count(name) or name in (*measures.BY_NAME, "consequent_absent"):
             for number, row in filled:

@@ -8,10 +8,10 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
-from kavosh import files, progress
+from kavosh.baskets.stored import METADATA_KEY
+from kavosh.common import files, progress
+from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
-from kavosh.parallel import in_threads
-from kavosh.reading.stored import METADATA_KEY
 
 VERSION = 1
 
@@ -44,10 +44,10 @@ def write(result: Writable, path: Path) -> None:
 
 
 def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    stage = progress.begin("Writing", rows or None)
+    activity = progress.begin("Writing", rows or None)
     for batch in batches:
         yield batch
-        stage.done += len(batch)
+        activity.done += len(batch)
 
 
 def write_parquet(result: Writable, file: IO[bytes]) -> None:

@@ -1,91 +1,99 @@
-"""Share a PostgreSQL input among mappers, as the paper does: each gets a range of keys, already grouped."""
+"""Divide a PostgreSQL input among mappers, as the paper does: each gets a range of keys, already grouped."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
-from kavosh.conversion.catalogue import tidy
-from kavosh.reading.recipe import Recipe
-from kavosh.reading.stored import recipe_for_reading
-from kavosh.stores.postgres import quoted
-from kavosh.stores.query import Query, as_key
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.stored import recipe_for_reading
+from kavosh.layouts import keys
+from kavosh.sources.source import Division, Request, Split
+from kavosh.stores.query import Query
 
 # The server tells values of these types apart just as their spellings do, so an index on them serves.
 BARE_TYPES = ("int2", "int4", "int8", "numeric", "float4", "float8", "date", "timestamp", "timestamptz", "uuid")
-# What every reader trims from a key, as escapes: control characters and spaces, then Unicode's.
-ASCII_SPACES = "".join(f"\\x{code:02x}" for code in range(1, 33))
-WIDE_SPACES = "".join(f"\\u{code:04x}" for code in range(128, 2**16) if not tidy(chr(code)))
 SAMPLED_KEYS = 20_000
 
 
-class Shares(NamedTuple):
-    """A relation for each mapper, the recipe that reads their rows, and the rows that none of them gets."""
+@dataclass(frozen=True)
+class QuerySplit(Split):
+    """Its stamp is the snapshot that all mappers join."""
 
-    relations: list[str]
-    recipe: Recipe
-    skipped: dict[str, int]
-
-
-def estimated_bytes(source: Query) -> int:
-    ((plans,),) = source.ask(f"EXPLAIN (FORMAT JSON) SELECT * FROM {source.relation}")
-    return int(plans[0]["Plan"]["Plan Rows"] * plans[0]["Plan"]["Plan Width"])
+    relation: str
 
 
-def share_out(source: Query, recipe: Recipe, mappers: int, with_keys: bool) -> Shares:
-    types = source.column_types()
-    is_unicode = source.connection.get_parameter_status("server_encoding") == "UTF8"
+class PostgresInput(Query):
+    """The user's whole table or query."""
 
-    def tidied(column: str) -> str:
-        """As every other reader compares keys."""
-        if types[column] in BARE_TYPES:
-            return quoted(column)
-        text, spaces = f'{as_key(column, types[column])}::text COLLATE "C"', ASCII_SPACES
-        if is_unicode:
-            text, spaces = f"normalize(translate({text}, chr(160), ' '))", spaces + WIDE_SPACES
-        return f"NULLIF(btrim({text}, E'{spaces}'), '')"
+    @property
+    def stored_bytes(self) -> int:
+        ((plans,),) = self.ask(f"EXPLAIN (FORMAT JSON) SELECT * FROM {self.relation}")
+        return int(plans[0]["Plan"]["Plan Rows"] * plans[0]["Plan"]["Plan Width"])
 
-    keys = [tidied(column) for column in recipe.basket]
-    conditions = by_key(source, keys[0], mappers) if keys else by_position(source, mappers)
-    if recipe.layout != "log":
-        return Shares([f"(SELECT * FROM {source.relation} WHERE {each}) AS share" for each in conditions], recipe, {})
+    def divide(self, request: Request) -> Division:
+        recipe, skipped = request.recipe, {}
+        ranges = self.by_key(recipe.basket[0], request.mappers) if recipe.basket else self.by_position(request.mappers)
+        if recipe.layout == "log":
+            assert recipe.item is not None
+            has_key = " AND ".join(f"{self.compared(column)} IS NOT NULL" for column in recipe.basket)
+            relations = [self.grouped(recipe, f"{has_key} AND ({each})", request.with_keys) for each in ranges]
+            ((keyless,),) = self.ask(
+                f"SELECT count({self.compared(recipe.item)}) FROM {self.relation} WHERE NOT ({has_key})"
+            )
+            skipped = {recipe.keyless: keyless} if keyless else {}
+            recipe = replace(recipe_for_reading(recipe), basket=("basket",) if request.with_keys else ())
+        else:
+            relations = [f"(SELECT * FROM {self.relation} WHERE {each}) AS split" for each in ranges]
+        ((snapshot,),) = self.ask("SELECT pg_export_snapshot()")
+        return Division([QuerySplit(self.name, snapshot, relation) for relation in relations], recipe, skipped)
 
-    assert recipe.item is not None
-    spelled = (as_key(name, types[name]) if types[name] in BARE_TYPES else tidied(name) for name in recipe.basket)
-    has_key, key = " AND ".join(f"{each} IS NOT NULL" for each in keys), f"concat_ws(', ', {', '.join(spelled)})"
-    weight = "1"
-    if recipe.weight is not None:
-        column = quoted(recipe.weight)
-        is_even = f"min({column}) = max({column}) AND count({column}) = count(*)"
-        weight = f"CASE WHEN {is_even} THEN min({column})::text ELSE 'differs within basket ' || {key} END"
-    cells = f"array_agg({quoted(recipe.item)}) AS items, {weight} AS weight" + f", {key} AS basket" * with_keys
-    relations = [
-        f"(SELECT {cells} FROM {source.relation} WHERE {has_key} AND ({each}) GROUP BY {', '.join(keys)}) AS share"
-        for each in conditions
-    ]
-    ((keyless,),) = source.ask(f"SELECT count({tidied(recipe.item)}) FROM {source.relation} WHERE NOT ({has_key})")
-    row_recipe = replace(recipe_for_reading(recipe), basket=("basket",) * with_keys)
-    return Shares(relations, row_recipe, {recipe.keyless: keyless} if keyless else {})
+    def compared(self, column: str) -> str:
+        """SQL for a key's column as `layouts/keys.py` compares it, and NULL where that is blank."""
+        if self.column_types[column] in BARE_TYPES:
+            return self.quoted(column)
+        text, spaces = f'{self.as_key(column)}::text COLLATE "C"', keys.ASCII_SPACES
+        if self.connection.get_parameter_status("server_encoding") == "UTF8":
+            text, spaces = f"normalize(translate({text}, chr(160), ' '))", spaces + keys.wide_spaces()
+        escaped = "".join(f"\\u{ord(space):04x}" for space in spaces)
+        return f"NULLIF(btrim({text}, E'{escaped}'), '')"
 
+    def grouped(self, recipe: Recipe, condition: str, with_keys: bool) -> str:
+        """A relation of the baskets whose rows meet the condition, in the form of stored ones."""
+        assert recipe.item is not None
+        parts = (
+            self.as_key(each) if self.column_types[each] in BARE_TYPES else self.compared(each)
+            for each in recipe.basket
+        )
+        key, weight = f"concat_ws('{keys.SHOWN_JOINT}', {', '.join(parts)})", "1"
+        if recipe.weight is not None:
+            column = self.quoted(recipe.weight)
+            is_even = f"min({column}) = max({column}) AND count({column}) = count(*)"
+            weight = f"CASE WHEN {is_even} THEN min({column})::text ELSE 'differs within basket ' || {key} END"
+        cells = f"array_agg({self.quoted(recipe.item)}) AS items, {weight} AS weight"
+        if with_keys:
+            cells += f", {key} AS basket"
+        groups = ", ".join(map(self.compared, recipe.basket))
+        return f"(SELECT {cells} FROM {self.relation} WHERE {condition} GROUP BY {groups}) AS split"
 
-def by_key(source: Query, key: str, mappers: int) -> list[str]:
-    shares = ", ".join(str(mapper / mappers) for mapper in range(1, mappers))
-    sample = f"SELECT {key} AS key FROM {source.relation} ORDER BY random() LIMIT {SAMPLED_KEYS}"
-    quantiles = f"SELECT percentile_disc(ARRAY[{shares}]::float8[]) WITHIN GROUP (ORDER BY key) FROM ({sample}) AS s"
-    found = source.ask(f"SELECT quote_literal(edge) FROM unnest(({quantiles})) AS edge")
-    return between(key, list(dict.fromkeys(edge for (edge,) in found)))
+    def by_key(self, column: str, mappers: int) -> list[str]:
+        key, shares = self.compared(column), ", ".join(str(mapper / mappers) for mapper in range(1, mappers))
+        sample = f"SELECT {key} AS key FROM {self.relation} ORDER BY random() LIMIT {SAMPLED_KEYS}"
+        quantiles = (
+            f"SELECT percentile_disc(ARRAY[{shares}]::float8[]) WITHIN GROUP (ORDER BY key) FROM ({sample}) AS s"
+        )
+        found = self.ask(f"SELECT quote_literal(edge) FROM unnest(({quantiles})) AS edge")
+        return between(key, list(dict.fromkeys(edge for (edge,) in found)))
 
-
-def by_position(source: Query, mappers: int) -> list[str]:
-    """A plain table is cut by its pages. Anything else has only its rows' hashes to go by."""
-    pages = source.ask(
-        "SELECT pg_relation_size(oid) / current_setting('block_size')::int FROM pg_class "
-        "WHERE oid::regclass::text = %s AND relkind IN ('r', 'm')",
-        source.relation,
-    )
-    if pages:
-        return between("ctid", [f"'({pages[0][0] * mapper // mappers},0)'" for mapper in range(1, mappers)])
-    row = f"ROW({', '.join(map(quoted, source.column_types()))})::text"
-    return [f"mod(hashtext({row}) & 2147483647, {mappers}) = {mapper}" for mapper in range(mappers)]
+    def by_position(self, mappers: int) -> list[str]:
+        """A plain table is cut by its pages. Anything else has only its rows' hashes to go by."""
+        pages = self.ask(
+            "SELECT pg_relation_size(oid) / current_setting('block_size')::int FROM pg_class "
+            "WHERE oid::regclass::text = %s AND relkind IN ('r', 'm')",
+            self.relation,
+        )
+        if pages:
+            return between("ctid", [f"'({pages[0][0] * mapper // mappers},0)'" for mapper in range(1, mappers)])
+        row = f"ROW({', '.join(map(self.quoted, self.column_types))})::text"
+        return [f"mod(hashtext({row}) & 2147483647, {mappers}) = {mapper}" for mapper in range(mappers)]
 
 
 def between(key: str, edges: list[str]) -> list[str]:

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh import arrays
-from kavosh.arrays import bytes_of, joined
-from kavosh.engine.rows import Rows, cleaned, concatenate, shape_of, sort_within
-from kavosh.servers import Server
+from kavosh.baskets.rows import Rows, cleaned, concatenate, shape_of, sort_within
+from kavosh.common import arrays
+from kavosh.common.arrays import bytes_of, joined
+from kavosh.common.servers import Server
 from kavosh.stores.postgres import connect, copy_out, talking_to
 
 # A key is the list of its set bits, so it may be any number of bits wide.

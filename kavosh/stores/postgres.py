@@ -9,14 +9,14 @@ from typing import IO, Any
 import pyarrow as pa
 from pyarrow import csv
 
+from kavosh.common.servers import Server
 from kavosh.errors import KavoshError, StoreError, missing_extra
-from kavosh.reading.dialect import Dialect
-from kavosh.reading.lines import cut_into_lines
-from kavosh.servers import Server
+from kavosh.sources.dialect import Dialect
+from kavosh.sources.text.lines import cut_into_lines
 
 try:
     import psycopg2
-    from psycopg2 import errors, extensions
+    from psycopg2 import errors, extensions, sql
 except ImportError:
     raise missing_extra("PostgreSQL", "stores") from None
 
@@ -48,8 +48,8 @@ def connect(server: Server) -> Any:
     return psycopg2.connect(**defaults | extensions.parse_dsn(server.address) | server.secrets)
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def quoted(name: str, connection: Any) -> str:
+    return sql.Identifier(name).as_string(connection)
 
 
 def copy_out(connection: Any, select: str, schema: pa.Schema) -> Iterator[pa.Table]:

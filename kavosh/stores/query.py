@@ -2,18 +2,19 @@
 
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh import arrays
+from kavosh.baskets.recipe import Recipe, find_columns
+from kavosh.common import arrays
+from kavosh.common.servers import Server
 from kavosh.errors import InputError, OptionError
-from kavosh.options import Options
-from kavosh.reading.columnar import Batches
-from kavosh.reading.recipe import Recipe, find_columns
-from kavosh.reading.source import SAMPLE_ROWS
-from kavosh.servers import Server
+from kavosh.options.options import Options
+from kavosh.sources.columnar import Batches
+from kavosh.sources.source import SAMPLE_ROWS
 from kavosh.stores.postgres import connect, copy_out, quoted, talking_to
 
 # Any other type is read as its text.
@@ -29,7 +30,8 @@ class Query(Batches):
     """`relation` is SQL that may follow FROM, with its own alias."""
 
     def __init__(self, server: Server, name: str, relation: str = "", snapshot: str | None = None) -> None:
-        self.server, self.name, self.relation = server, name, relation
+        self.server: Server = server
+        self.name, self.relation = name, relation
         with talking_to(server, InputError):
             self.connection = connect(server)
             weakref.finalize(self, self.connection.close)
@@ -40,7 +42,7 @@ class Query(Batches):
         self.ask("SET LOCAL DateStyle = ISO; SET LOCAL idle_in_transaction_session_timeout = 0")
 
     @classmethod
-    def of(cls, server: Server, options: Options) -> "Query":
+    def of(cls, server: Server, options: Options) -> Self:
         if (options.table is None) == (options.query is None):
             raise OptionError(f"{server} needs either --table NAME or --query SQL.")
         if options.query is not None:
@@ -59,11 +61,12 @@ class Query(Batches):
         """The name as written or in lower case, alone or after a schema. It is never run as SQL."""
         for spelling in (name, name.lower()):
             for parts in ([spelling], [part.strip('"') for part in spelling.split(".", 1)]):
-                ((found,),) = self.ask("SELECT to_regclass(%s)::text", ".".join(map(quoted, parts)))
+                ((found,),) = self.ask("SELECT to_regclass(%s)::text", ".".join(map(self.quoted, parts)))
                 if found:
                     return found
         raise InputError(f"{self.server} has no table or view {name!r}. Write SCHEMA.NAME if it is in another schema.")
 
+    @cached_property
     def column_types(self) -> dict[str, str]:
         """As pg_type names them, where an array of int4 is _int4."""
         with talking_to(self.server, InputError), self.connection.cursor() as cursor:
@@ -75,25 +78,30 @@ class Query(Batches):
         return {column: names[code] for column, code in codes.items()}
 
     def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
-        types = self.column_types()
+        types = self.column_types
         if recipe and recipe.item is not None:
             types = {name: types[name] for name in find_columns(recipe.named_columns, list(types), self.name)}
         keys = find_columns(recipe.basket, list(types), self.name) if recipe else []
-        cells = (as_key(name, type) if name in keys else as_cell(name, type) for name, type in types.items())
-        select = f"SELECT {', '.join(cells)} FROM {self.relation}" + f" LIMIT {SAMPLE_ROWS}" * (recipe is None)
+        cells = (self.as_key(name) if name in keys else self.as_cell(name) for name in types)
+        select = f"SELECT {', '.join(cells)} FROM {self.relation}"
+        if recipe is None:
+            select += f" LIMIT {SAMPLE_ROWS}"
         schema = pa.schema({name: ARROW_TYPES.get(type, pa.string()) for name, type in types.items()})
         with talking_to(self.server, InputError):
             tables = (with_types(table, types) for table in copy_out(self.connection, select, schema))
             # A sample is read to its end, because stopping a COPY would spoil the transaction.
             yield from tables if recipe else list(tables)
 
+    def quoted(self, name: str) -> str:
+        return quoted(name, self.connection)
 
-def as_cell(column: str, type: str) -> str:
-    return f"array_to_string({quoted(column)}::text[], chr({ord(JOINT)}))" if type[0] == "_" else quoted(column)
+    def as_cell(self, column: str) -> str:
+        if self.column_types[column].startswith("_"):
+            return f"array_to_string({self.quoted(column)}::text[], chr({ord(JOINT)}))"
+        return self.quoted(column)
 
-
-def as_key(column: str, type: str) -> str:
-    return KEY_SPELLINGS.get(type, "{}").format(as_cell(column, type))
+    def as_key(self, column: str) -> str:
+        return KEY_SPELLINGS.get(self.column_types[column], "{}").format(self.as_cell(column))
 
 
 def with_types(table: pa.Table, types: dict[str, str]) -> pa.Table:

@@ -14,17 +14,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kavosh import arrays
-from kavosh.conversion.dictionary import Dictionary
-from kavosh.engine.rows import GOLDEN_RATIO, Rows
-from kavosh.engine.types import Words
+from kavosh.baskets.dictionary import Dictionary
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.rows import GOLDEN_RATIO, Rows
+from kavosh.baskets.stored import empty_baskets, table_of
+from kavosh.common import arrays
 from kavosh.errors import InputError, OptionError, check_version
-from kavosh.reading.columnar import Batches
-from kavosh.reading.recipe import Recipe
-from kavosh.reading.stored import Stored, empty_baskets, table_of
-from kavosh.stores.shelf import Redis, Shelf, redis
+from kavosh.kernels.types import Words
+from kavosh.sources.columnar import Batches
+from kavosh.sources.stored import STORED_SAMPLE
+from kavosh.stores.redis import Redis, ScratchSpace, redis
 
 VERSION = 1
+BYTES_PER_BASKET = 40
 
 # Whole or not at all. Redis refuses only a script's first write for lack of memory, so that one comes first.
 COMMIT = """
@@ -91,7 +93,10 @@ def content_hash(rows: Rows, hashes: Words) -> int:
     return int((mixed * rows.weights.astype(np.uint64)).sum())
 
 
-class RedisBaskets(Stored, Batches):
+class RedisBaskets(Batches):
+    sample = STORED_SAMPLE
+    recipe: Recipe
+
     def __init__(self, store: Redis, recipe: Recipe, listed: list[Batch]) -> None:
         self.store, self.recipe, self.listed, self.name = store, recipe, listed, str(store.server)
 
@@ -105,6 +110,10 @@ class RedisBaskets(Stored, Batches):
         check_version(store.server, header["version"], VERSION)
         listed = [Batch(**json.loads(listing)) for _, listing in sorted(index.items())]
         return cls(store, Recipe.from_json(header["recipe"]), listed)
+
+    @property
+    def stored_bytes(self) -> int:
+        return BYTES_PER_BASKET * sum(batch.baskets for batch in self.listed)
 
     def dictionaries(self) -> Iterator[Dictionary]:
         for batch in self.listed:
@@ -146,15 +155,15 @@ def check_same_content(store: Redis, stored: Batch, batch: Batch, id: str | None
         raise InputError(f"{store.server} holds other baskets as --batch {id!r}. Give this batch another id.")
 
 
-def commit(shelf: Shelf, batch: Batch, recipe: Recipe, id: str | None) -> None:
+def commit(scratch: ScratchSpace, batch: Batch, recipe: Recipe, id: str | None) -> None:
     """Add the batch to the store's name, unless another run has meanwhile."""
-    store, fields = shelf.store, [batch.dictionary, *batch.rows]
-    batch = replace(batch, key=shelf.key.replace("scratch", "batch", 1))
+    store, fields = scratch.store, [batch.dictionary, *batch.rows]
+    batch = replace(batch, key=scratch.key.replace("scratch", "batch", 1))
     header = json.dumps({"version": VERSION, "recipe": recipe.to_json()}, sort_keys=True)
     with store.talking() as client:
-        if losers := {field.decode() for field in client.hkeys(shelf.key)} - set(fields):
-            client.hdel(shelf.key, *losers)
-        keys = shelf.key, store.key("baskets"), batch.key
+        if losers := {field.decode() for field in client.hkeys(scratch.key)} - set(fields):
+            client.hdel(scratch.key, *losers)
+        keys = scratch.key, store.key("baskets"), batch.key
         listing = json.dumps(asdict(batch))
         answer = client.eval(COMMIT, 3, *keys, f"batch:{id or batch.content}", header, listing, json.dumps(fields))
     if answer == b"lost":

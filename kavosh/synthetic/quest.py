@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh import arrays, files, machine, progress
-from kavosh.arrays import bytes_of, joined
-from kavosh.engine.rows import Rows, cleaned
-from kavosh.engine.types import Floats, Ids
+from kavosh.baskets.rows import Rows, cleaned
+from kavosh.common import arrays, files, machine, progress
+from kavosh.common.arrays import bytes_of, joined
+from kavosh.common.locations import compression_of, format_of
+from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
-from kavosh.parallel import in_threads
-from kavosh.reading.inputs import format_of
-from kavosh.reading.text import COMPRESSIONS
+from kavosh.kernels.types import Floats, Ids
 from kavosh.synthetic.products import product_names
 
 ITEMS_PER_BLOCK = 2**20
@@ -54,7 +53,7 @@ class Quest:
     def block(self, number: int, baskets: int) -> Rows:
         """Each block has its own stream of random numbers, so threads do not change the file."""
         generator = np.random.default_rng([self.seed, 1, number])
-        from_patterns = (self.size - 1) * SHARE_FROM_PATTERNS * bool(self.patterns)
+        from_patterns = (self.size - 1) * SHARE_FROM_PATTERNS if self.patterns else 0.0
         owners = np.repeat(np.arange(baskets), 1 + generator.poisson(self.size - 1 - from_patterns, baskets))
         items = draw(generator, self.popularity, len(owners))
         if self.patterns:
@@ -85,7 +84,7 @@ def write_baskets(quest: Quest, path: Path, with_names: bool | None = None) -> N
     is_named = format == ".csv" and with_names is not False
     names = arrays.texts(product_names(quest.items) if is_named else [str(item) for item in range(quest.items)])
     step = max(1, int(ITEMS_PER_BLOCK / quest.size))
-    stage = progress.begin("Generating", quest.baskets)
+    activity = progress.begin("Generating", quest.baskets)
 
     def lines(first: int) -> pa.Buffer:
         rows = quest.block(first // step, min(step, quest.baskets - first))
@@ -94,8 +93,8 @@ def write_baskets(quest: Quest, path: Path, with_names: bool | None = None) -> N
 
     with (
         files.writing(path) as scratch,
-        pa.output_stream(scratch, COMPRESSIONS.get(path.suffix.lower())) as file,
+        pa.output_stream(scratch, compression_of(path)) as file,
     ):
         for text in in_threads(lines, range(0, quest.baskets, step), machine.cores()):
             file.write(text)
-            stage.done += step
+            activity.done += step

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kavosh import arrays, files, machine, progress
-from kavosh.arrays import bytes_of, joined
-from kavosh.conversion.spool import Spool
-from kavosh.engine.types import Ints
+from kavosh.baskets.spool import Spool
+from kavosh.common import arrays, files, machine, progress
+from kavosh.common.arrays import bytes_of, joined
+from kavosh.common.locations import compression_of, format_of
+from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
-from kavosh.parallel import in_threads
-from kavosh.reading.inputs import format_of
-from kavosh.reading.text import COMPRESSIONS
+from kavosh.kernels.types import Ints
 from kavosh.synthetic.quest import Quest
 
 SUBSCRIBERS_PER_BLOCK = 2**18
@@ -129,12 +128,12 @@ def write_log(vas: Vas, path: Path) -> tuple[int, Path]:
         numbers = arrays.to_arrow(FIRST_NUMBER + subscribers).cast(pa.string())
         return bytes_of(joined(numbers, ",", arrays.take(names, services), "\n"))
 
-    stage = progress.begin("Writing", len(blocks))
-    with files.writing(path) as scratch, pa.output_stream(scratch, COMPRESSIONS.get(path.suffix.lower())) as file:
+    activity = progress.begin("Writing", len(blocks))
+    with files.writing(path) as scratch, pa.output_stream(scratch, compression_of(path)) as file:
         file.write(b"subscriber,service\n")
         for text in in_threads(lines, range(len(blocks)), threads):
             file.write(text)
-            stage.done += 1
+            activity.done += 1
     with files.writing(beside) as scratch:
         scratch.write_text(json.dumps(vas.planted_rules(), indent=1) + "\n")
     return sum(size for _, size in blocks), beside

@@ -1,0 +1,1 @@
+"""The Python API: options in, results out. `kavosh` itself hands these names out."""

@@ -1,0 +1,52 @@
+"""Mine itemsets and rules."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from kavosh.api.results import RESULT_TYPES, Itemsets, Result, Rules
+from kavosh.mining.finishing.steps import finish
+from kavosh.mining.summary import parameters_of
+from kavosh.options.commands import MineItemsets, MineRules, takes
+from kavosh.options.options import Options
+from kavosh.runners.registry import runner_for
+from kavosh.runners.runner import Mined
+
+
+@takes(MineItemsets)
+def mine_itemsets(data: Any, **options: Any) -> Itemsets:
+    """Frequent itemsets. `data` is what `read` takes or returns.
+
+    >>> found = mine_itemsets([["tea", "milk"], ["tea", "milk"], ["tea"]], min_count=2)
+    >>> [(each["items"], each.count) for each in found]
+    [(['tea'], 3), (['milk'], 2), (['milk', 'tea'], 2)]
+    """
+    with mining("itemsets", data, Options.parse("itemsets", options)) as result:
+        return cast(Itemsets, result)
+
+
+@takes(MineRules)
+def mine_rules(data: Any, **options: Any) -> Rules:
+    """Association rules. `data` is what `read` takes or returns.
+
+    >>> (rule,) = mine_rules([["tea", "milk"], ["tea", "milk"], ["tea"]], min_count=2, min_confidence=0.9)
+    >>> rule.antecedent, rule.consequent, rule.confidence
+    (['milk'], ['tea'], 1.0)
+    """
+    with mining("rules", data, Options.parse("rules", options)) as result:
+        return cast(Rules, result)
+
+
+@contextmanager
+def mining(command: str, data: Any, options: Options) -> Iterator[Result]:
+    """The result. A named store keeps the batch only if the block, which may write the result, succeeds."""
+    with runner_for(options).mine(command, data, options) as mined:
+        result = result_of(mined)
+        del mined  # Writing needs the room.
+        yield result
+
+
+def result_of(mined: Mined) -> Result:
+    question, table = mined.space.question, finish(mined.space, mined.findings).table()
+    parameters = parameters_of(question, mined.input.name, len(table), mined.report)
+    return RESULT_TYPES[question.command](table, parameters, question.options.threads, mined.input.files)

@@ -1,0 +1,1 @@
+"""The binominal conversion: every item gets a code, and baskets become collapsed, weighted rows."""

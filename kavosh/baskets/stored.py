@@ -1,0 +1,61 @@
+"""The Kavosh format: collapsed, weighted baskets in one Parquet file, with the recipe that made them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh.baskets.converted import Converted
+from kavosh.baskets.item_codes import typed_names
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.rows import Rows
+from kavosh.baskets.rule_keys import Ranking, regrouped
+from kavosh.common import arrays, files
+from kavosh.errors import OptionError
+
+VERSION = 1
+METADATA_KEY = b"kavosh"
+# Equal baskets are merged within this many bytes of rows, so that storing takes bounded memory.
+BYTES_COLLAPSED_TOGETHER = 2**26
+
+
+def recipe_for_reading(recipe: Recipe) -> Recipe:
+    """How the stored rows themselves are read, whatever recipe made them."""
+    return Recipe("baskets", item="items", weight="weight", ignore_case=recipe.ignore_case)
+
+
+def table_of(rows: Rows, names: pa.Array) -> pa.Table:
+    items = pa.DictionaryArray.from_arrays(arrays.to_arrow(rows.items.view(np.int32)), names)
+    if not pa.types.is_string(names.type):
+        items = items.dictionary_decode()
+    lists = pa.ListArray.from_arrays(arrays.to_arrow(rows.offsets.astype(np.int32)), items)
+    return pa.Table.from_arrays([lists, arrays.to_arrow(rows.weights)], ["items", "weight"])
+
+
+def empty_baskets(count: int) -> Rows:
+    return Rows(np.zeros(2, np.int64), np.empty(0, np.uint32), np.array([count]))
+
+
+def check_stored_name(path: Path) -> None:
+    if path.suffix.lower() != ".kavosh":
+        raise OptionError(f"Stored baskets are known by their extension. Name the file {path.stem}.kavosh.")
+
+
+def write_stored(baskets: Converted, path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    check_stored_name(path)
+    files.check_not_among(path, baskets.files)
+    ranking, written = Ranking.of(baskets.dictionary), 0
+    names = typed_names(ranking.names, baskets.dictionary.item_type)
+    together = min(BYTES_COLLAPSED_TOGETHER, baskets.options.memory_budget // 16)
+    metadata = {"format": "baskets", "version": VERSION, "baskets": len(baskets), "recipe": baskets.recipe.to_json()}
+    settings = {"compression": "zstd", "store_schema": False, "write_page_checksum": True}
+    schema = table_of(empty_baskets(0), names).schema
+    with files.writing(path) as scratch, pq.ParquetWriter(scratch, schema, **settings) as writer:
+        for rows in regrouped(baskets.collapsed(ranking), together):
+            writer.write_table(table_of(rows, names))
+            written += int(rows.weights.sum())
+        writer.write_table(table_of(empty_baskets(len(baskets) - written), names))
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata)})

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of baskets: locations, files, threads, progress and phrases."""

@@ -1,1 +1,0 @@
-"""numba kernels over plain arrays. Nothing here knows of files, Arrow or Hadoop."""

@@ -1,0 +1,1 @@
+"""How kernels are compiled, and what they all build on. The kernels themselves sit beside what they serve."""

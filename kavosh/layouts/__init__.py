@@ -1,0 +1,1 @@
+"""What rows mean: choose the recipe, and read rows into baskets by one of the four layouts."""

@@ -1,0 +1,1 @@
+"""The log layout: a row for each item of each basket, in any order."""

@@ -1,0 +1,120 @@
+"""Read a log's rows into entries, and group those into baskets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh.baskets import cells
+from kavosh.baskets.dictionary import ItemCounter
+from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.rows import Rows
+from kavosh.baskets.spool import Spool
+from kavosh.baskets.tags import BLANK, MOST_DIGITS, tags_of
+from kavosh.common import arrays, progress
+from kavosh.common.parallel import Made, in_threads
+from kavosh.errors import InputError
+from kavosh.kernels.types import NO_ID, Ids, Ints, Texts, Words
+from kavosh.layouts import keys
+from kavosh.layouts.baskets import without_repeats
+from kavosh.layouts.log import grouping
+from kavosh.layouts.log.entries import BUCKETS, Bucketed, Entries, bucket, head_of, keys_at
+from kavosh.sources.source import Piece
+
+# About what stays in the cache while it is grouped.
+WORDS_PER_GROUP = 2**19
+
+
+def read_entries(piece: Piece, recipe: Recipe, counter: ItemCounter) -> Bucketed:
+    assert recipe.item is not None
+    weight = [recipe.weight] if recipe.weight is not None else []
+    item, *others = piece.read([recipe.item, *recipe.basket, *weight])
+    tags, texts = tagged(others[: len(recipe.basket)])
+    items = cells.item_codes(item, counter.coder)
+    has_key = tags != BLANK
+    counter.skip(recipe.keyless, int(np.count_nonzero(items[~has_key] != NO_ID)))
+    return bucket(tags, texts, items, cells.weights_of(others[-1], has_key, piece.place) if weight else None)
+
+
+def tagged(parts: list[pa.Array]) -> tuple[Words, Texts]:
+    """Each row's tag, and the keys that the tags of text stand for."""
+    if len(parts) == 1 and pa.types.is_integer(parts[0].type) and not parts[0].null_count:
+        numbers = arrays.to_numpy(parts[0]).astype(np.uint64)  # A negative one becomes too large.
+        if numbers.max(initial=0) < 10**MOST_DIGITS:
+            return numbers, cells.buffers_of(arrays.texts([]))
+    texts = cells.buffers_of(keys.joined(parts))
+    return tags_of(texts), texts
+
+
+class Log:
+    """Entries that wait for the rest of their baskets."""
+
+    def __init__(self, budget: int) -> None:
+        self._spool = Spool(budget)
+        self._held: list[tuple[Ids, np.ndarray]] = []
+
+    def add(self, block: Bucketed) -> None:
+        self._held.append((self._spool.hold(block.words), block.starts))  # type: ignore[arg-type]
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Runs of buckets, each of a good size to group."""
+        words_before = sum((starts for _, starts in self._held), np.zeros(BUCKETS + 1, np.int64))
+        cuts = np.flatnonzero(np.diff(words_before // WORDS_PER_GROUP)) + 1
+        return list(pairwise(sorted({0, *cuts.tolist(), BUCKETS})))
+
+    def entries(self, span: tuple[int, int]) -> Ids:
+        first, last = span
+        parts = [entries[starts[first] : starts[last]] for entries, starts in self._held]
+        return np.concatenate([np.empty(0, np.uint32), *parts])
+
+    def __iter__(self) -> Iterator[Ids]:
+        return map(self.entries, self.spans())
+
+
+def in_groups(
+    work: Callable[[Ids], Made],
+    pieces: Iterable[Piece],
+    recipe: Recipe,
+    counter: ItemCounter,
+    threads: int,
+    budget: int,
+) -> Iterator[Made]:
+    """Read a whole log, and then call `work` on the entries of some whole baskets at a time."""
+    log = Log(budget)
+    for block in in_threads(lambda piece: read_entries(piece, recipe, counter), pieces, threads):
+        log.add(block)
+    activity = progress.begin("Grouping", len(spans := log.spans()))
+    for made in in_threads(lambda span: work(log.entries(span)), spans, threads):
+        activity.done += 1
+        yield made
+
+
+def group_entries(words: Ids, recipe: Recipe, coder: ItemCoder) -> Rows:
+    return _grouped(words, recipe, coder)[0]
+
+
+def group_with_keys(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, pa.Array]:
+    rows, firsts = _grouped(words, recipe, coder)
+    return rows, _keys_at(words, firsts, recipe)
+
+
+def entries_of(words: Ids, recipe: Recipe) -> Entries:
+    return Entries(words, head_of(recipe.weight is not None))
+
+
+def _grouped(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, Ints]:
+    try:
+        rows, firsts = grouping.group(entries_of(words, recipe))
+    except grouping.ConflictingWeights as conflict:
+        (key,) = _keys_at(words, np.array(conflict.args), recipe).to_pylist()
+        raise InputError(
+            f"The rows of basket {key!r} differ in {recipe.weight!r}. A weight counts whole baskets, so it must "
+            "be the same on all their rows. If the column is a quantity, drop --weight."
+        ) from None
+    return without_repeats(rows, coder), firsts
+
+
+def _keys_at(words: Ids, starts: Ints, recipe: Recipe) -> pa.Array:
+    return keys.shown(arrays.strings_of(*keys_at(entries_of(words, recipe), starts)))

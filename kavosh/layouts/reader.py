@@ -1,0 +1,226 @@
+"""Settle how the inputs read, then read them into baskets, in blocks and on every thread."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeGuard
+
+import pyarrow as pa
+
+from kavosh.baskets.converted import Converted
+from kavosh.baskets.dictionary import ItemCounter
+from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.recipe import Recipe, fold
+from kavosh.baskets.rows import Rows
+from kavosh.baskets.spool import Parts
+from kavosh.baskets.stored import recipe_for_reading
+from kavosh.common import arrays, progress
+from kavosh.common.files import Identity, identity_of
+from kavosh.common.locations import Location
+from kavosh.common.parallel import in_threads
+from kavosh.common.phrases import counted, listed
+from kavosh.errors import InputError, OptionError
+from kavosh.kernels.types import Ids
+from kavosh.layouts import keys
+from kavosh.layouts.agreement import check_agrees, check_options_apply
+from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
+from kavosh.layouts.choosing import choose_recipe, columns_named
+from kavosh.layouts.log.rows import group_entries, in_groups
+from kavosh.layouts.onehot import read_onehot
+from kavosh.options.declaring import flag_of
+from kavosh.options.groups import Reading
+from kavosh.options.options import Options
+from kavosh.sources.local import expand
+from kavosh.sources.source import Piece, Source
+from kavosh.sources.stored import StoredFile
+from kavosh.sources.text.lines import Lines
+
+
+@dataclass(frozen=True)
+class Input:
+    """Sources with their recipe. A table's recipe `is_open` until its columns have been profiled."""
+
+    sources: list[Source]
+    recipe: Recipe
+    is_open: bool
+
+    @property
+    def row_recipe(self) -> Recipe:
+        """How the rows are read. Stored rows have had their recipe applied already."""
+        return recipe_for_reading(self.recipe) if self.sources[0].recipe else self.recipe
+
+    @property
+    def name(self) -> str:
+        others = f" and {counted(len(self.sources) - 1, 'more file')}" if len(self.sources) > 1 else ""
+        return f"{self.sources[0]}{others}"
+
+    @property
+    def files(self) -> set[Identity]:
+        return {identity_of(source.origin.stat()) for source in self.sources if source.origin}
+
+    def pieces(self, title: str, threads: int) -> Iterator[Piece]:
+        sizes = [source.nbytes for source in self.sources]
+        activity = progress.begin(title, None if None in sizes else sum(filter(None, sizes)))
+        for source in self.sources:
+            try:
+                for piece in source.pieces(self.row_recipe, threads):
+                    yield piece
+                    activity.done += piece.nbytes
+            finally:
+                source.check_unchanged()
+
+
+def settle(sources: list[Source], options: Options, known: Recipe | None = None) -> Input:
+    """`known` is the recipe of some rules, to be used if the sources fit it."""
+    if stored := [source for source in sources if source.recipe]:
+        return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
+    check_options_apply(sources, options)
+    if options.like is not None:
+        recipe = StoredFile(expand(Location(options.like))[0], options.like).recipe
+        assert recipe
+        check_agrees(recipe, options, options.like)
+        return Input(sources, recipe, is_open=False)
+    if known and (fitted := fitted_to(sources[0], known, options)):
+        check_agrees(fitted, options, "the rules")
+        return Input(sources, fitted, is_open=False)
+    recipe = choose_recipe(sources[0], options)
+    for other in sources[1:]:
+        check_alike(other, sources[0], recipe, options)
+    if known and known.ignore_case:
+        recipe = replace(recipe, ignore_case=True)
+    return Input(sources, recipe, is_open=recipe.layout == "table")
+
+
+def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
+    """New rows may lack a weight, and a table may lack columns, such as the one that its rules predict."""
+    if options.layout not in (None, known.layout) or options.item is not None:
+        return None
+    present, given = set(map(fold, source.sample.columns)), columns_named(options.basket, source)
+    left_out = (*known.ignored, *columns_named(options.ignore, source))
+    weight = options.weight or known.weight
+    if weight and not options.weight and fold(weight) not in present - set(map(fold, left_out)):
+        weight = None
+    recipe = replace(
+        known,
+        basket=given or known.basket,
+        ignored=tuple(dict.fromkeys(name for name in left_out if fold(name) in present)),
+        weight=weight,
+        ignore_case=known.ignore_case or options.ignore_case,
+        item_separator=known.item_separator and (options.item_separator or known.item_separator),
+    )
+    usable = present - set(map(fold, recipe.ignored))
+    if known.layout == "table":
+        ids = [name for name in known.basket or known.left_out[:1] if fold(name) in usable]
+        attributes = tuple(
+            replace(each, decimal=each.decimal and (options.decimal or each.decimal))
+            for each in known.attributes
+            if fold(each.name) in usable - set(map(fold, given))
+        )
+        return replace(recipe, basket=given or tuple(ids), attributes=attributes) if attributes else None
+    return recipe if known.item is not None and set(map(fold, recipe.named_columns)) <= usable else None
+
+
+def recipe_of_stored(stored: list[Source], sources: int, options: Options) -> Recipe:
+    first = stored[0]
+    assert first.recipe
+    if len(stored) < sources:
+        raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
+    if given := options.given(Reading).keys() - {"population", "disjoint"}:
+        raise OptionError(f"{first.name} is converted already, so {flag_of(min(given))} cannot apply.")
+    for other in stored[1:]:
+        if other.recipe != first.recipe:
+            raise InputError(
+                f"{first.name} and {other.name} were converted with different recipes. "
+                f"Convert the later input again with --like {first.name}."
+            )
+    if len(stored) > 1 and first.recipe.layout == "log" and not options.disjoint:
+        raise InputError(
+            "These batches come from logs and hold no basket ids, so a basket that spans two of them would count "
+            "twice. Pass --disjoint if none does. Otherwise convert the logs together."
+        )
+    return first.recipe
+
+
+def check_alike(other: Source, first: Source, recipe: Recipe, options: Options) -> None:
+    """Refuse a file that would be misread under the first one's recipe."""
+    if recipe.layout == "table":
+        if differing := set(map(fold, other.sample.columns)) ^ set(map(fold, first.sample.columns)):
+            raise InputError(f"{first.name} and {other.name} differ in their columns: {listed(sorted(differing))}.")
+    elif recipe.layout == "baskets" and recipe.item is None:
+        own = choose_recipe(other, options)
+        if (own.layout, own.item, len(own.basket + own.ignored)) != (
+            recipe.layout,
+            None,
+            len(recipe.basket + recipe.ignored),
+        ):
+            raise InputError(f"{first.name} ({recipe}) and {other.name} ({own}) differ. Mine them apart.")
+
+
+def with_bins(input: Input, options: Options) -> Input:
+    """Close a table's recipe, with a first pass over the input."""
+    if not input.is_open:
+        return input
+    from kavosh.layouts.table import profile
+
+    pieces = input.pieces("Profiling columns", options.thread_count)
+    parts = in_threads(lambda piece: profile.profile_piece(piece, input.recipe), pieces, options.thread_count)
+    recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.sources[0].name)
+    return replace(input, recipe=recipe, is_open=False)
+
+
+def read_piece(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
+    """For every layout but the log, whose baskets span pieces."""
+    if has_ragged_lines(piece, recipe):
+        return from_lines(piece, recipe, coder)[0]
+    return without_repeats(rows_of_columns(piece, recipe, coder), coder)
+
+
+def read_with_keys(piece: Piece, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, pa.Array]:
+    """Also each basket's key. They come from the very rows that the baskets do."""
+    if has_ragged_lines(piece, recipe):
+        rows, parts = from_lines(piece, recipe, coder)
+        return rows, keys.shown_parts(parts)
+    rows = rows_of_columns(piece, recipe, coder)
+    is_basket = arrays.to_arrow(rows.weights > 0)
+    return without_repeats(rows, coder), keys.shown_parts(piece.read(recipe.basket)).filter(is_basket)
+
+
+def has_ragged_lines(piece: Piece, recipe: Recipe) -> TypeGuard[Lines]:
+    return isinstance(piece, Lines) and recipe.layout == "baskets" and recipe.item is None
+
+
+def rows_of_columns(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
+    """One for each of the piece's rows, with no weight if it is no basket."""
+    if recipe.layout == "table":
+        from kavosh.layouts.table.rows import read_table
+
+        return read_table(piece, recipe, coder)
+    return (read_onehot if recipe.layout == "onehot" else read_baskets)(piece, recipe, coder)
+
+
+def read_rows(
+    pieces: Iterable[Piece], recipe: Recipe, counter: ItemCounter, threads: int, budget: int
+) -> Iterator[Rows]:
+    """The baskets, as rows of the counter's codes, counted on the way."""
+
+    def counted(rows: Rows) -> Rows:
+        counter.add_rows(rows)
+        return rows
+
+    def grouped(entries: Ids) -> Rows:
+        return counted(group_entries(entries, recipe, counter.coder))
+
+    if recipe.layout == "log":
+        return in_groups(grouped, pieces, recipe, counter, threads, budget)
+    return in_threads(lambda piece: counted(read_piece(piece, recipe, counter.coder)), pieces, threads)
+
+
+def convert(input: Input, options: Options) -> Converted:
+    input = with_bins(input, options)
+    counter = ItemCounter(ItemCoder(input.recipe.ignore_case))
+    # A log's entries and its baskets are held at the same time, and the allocator keeps much of what they free.
+    room, threads = options.memory_budget // 8, options.thread_count
+    parts = Parts(room)
+    for rows in read_rows(input.pieces("Reading", threads), input.row_recipe, counter, threads, room):
+        parts.append(rows)
+    dictionary = counter.dictionary().within(options.population)
+    return Converted(input.name, input.recipe, dictionary, parts, options, input.files)

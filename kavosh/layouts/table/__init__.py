@@ -1,0 +1,1 @@
+"""The table layout: each column and value of a record becomes the item `column=value`."""

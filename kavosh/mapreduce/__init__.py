@@ -1,1 +1,0 @@
-"""The Kavosh method as mrjob jobs, and the driver that runs them."""

@@ -1,0 +1,18 @@
+"""From a question to its search space, and from that to its partitioning."""
+
+from kavosh.mining.partitioning import Partitioning
+from kavosh.mining.question import Question, Redundancy
+from kavosh.mining.space import Space
+from kavosh.mining.topk import bounds
+
+
+def space_for(question: Question) -> Space:
+    """It follows exactly from the options and the item dictionary, so every task makes the same."""
+    # Generators and longer consequents are judged by itemsets that lack the included items.
+    needs_the_others = question.redundancy is Redundancy.NO_GENERATOR or question.options.max_consequent > 1
+    prefix_length = 0 if needs_the_others else int(question.roles.included.sum())
+    return Space(question, bounds.first_threshold(question), prefix_length)
+
+
+def partitioned(space: Space, wanted_nodes: int) -> Partitioning:
+    return Partitioning.balanced(space, 1 if bounds.needs_all_rows(space, wanted_nodes) else wanted_nodes)

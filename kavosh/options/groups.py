@@ -1,0 +1,188 @@
+"""Every option of Kavosh's own, declared once."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from kavosh.common import servers
+from kavosh.options import values
+from kavosh.options.declaring import Group, Option
+
+LAYOUTS = ("baskets", "log", "onehot", "table")
+KINDS = ("all", "closed", "maximal", "generators")
+RANKINGS = ("count", "leverage", "confidence", "lift")
+OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
+RUNNERS = ("embedded", "inline", "local", "hadoop")
+DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
+
+# What may be given, and what it is parsed to. A kind that ends in "OrNone" has no default.
+NumberOrNone: TypeAlias = Option[float | str | Fraction, Fraction | None]
+Whole: TypeAlias = Option[int | str, int]
+WholeOrNone: TypeAlias = Option[int | str, int | None]
+Text: TypeAlias = Option[str, str]
+TextOrNone: TypeAlias = Option[str | int | os.PathLike[str], str | None]
+Names: TypeAlias = Option[str | int | Iterable[Any], tuple[str, ...]]
+Switch: TypeAlias = Option[bool, bool]
+SwitchOrNone: TypeAlias = Option[bool, bool | None]
+ServerOrNone: TypeAlias = Option[str | servers.Server, servers.Server | None]
+
+
+def choice(choices: tuple[str, ...], help: str, default: str | None = None, *, everyday: bool = False) -> Any:
+    return Option(values.one_of(*choices), "|".join(choices), help, default, everyday=everyday)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Mining(Group):
+    """For both itemsets and rules."""
+
+    title = "Mining"
+    min_support: NumberOrNone = Option(
+        values.support, "SHARE", "Least share of the baskets, as 0.01 or 1%.", everyday=True
+    )
+    min_count: WholeOrNone = Option(values.whole(1), "N", "Least number of baskets.", everyday=True)
+    top: WholeOrNone = Option(
+        values.whole(1), "K", "Exactly the best K. Default without a support: 100.", everyday=True
+    )
+    by: TextOrNone = choice(RANKINGS, "What makes a row best. Default for rules: leverage.", everyday=True)
+    min_length: Whole = Option(values.whole(1), "N", "Fewest items, both sides of a rule together.", 1)
+    max_length: WholeOrNone = Option(values.whole(1), "N", "Most items, both sides of a rule together.", everyday=True)
+    include: Names = Option(values.several, "ITEM", "An item to contain (rules: antecedent).", ())
+    only: Names = Option(values.several, "ITEM", "An item to allow (rules: antecedent).", ())
+    exclude: Names = Option(values.several, "ITEM", "An item to leave out.", (), everyday=True)
+    max_results: Whole = Option(
+        values.whole(1), "N", "Stop, with advice, past this many rows. Default: 50 million.", 50_000_000
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfItemsets(Group):
+    """For itemsets alone."""
+
+    title = "Mining"
+    kind: Text = choice(KINDS, "Which frequent itemsets.", "all", everyday=True)
+    top_levels: WholeOrNone = Option(values.whole(1), "K", "Every itemset with one of the K highest counts.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfRules(Group):
+    """For rules alone."""
+
+    title = "Mining"
+    target: Names = Option(values.several, "ITEM", "A consequent, or a table's column.", (), everyday=True)
+    min_confidence: NumberOrNone = Option(values.confidence, "SHARE", "Least confidence, as 0.5 or 50%.", everyday=True)
+    min_lift: NumberOrNone = Option(values.ratio, "RATIO", "Least lift.", everyday=True)
+    absent: Whole = Option(values.whole(0, 64), "N", 'Allow up to N conditions "lacks X".', 0)
+    max_consequent: Whole = Option(values.whole(1), "N", "Most items in a consequent. Default: 1.", 1)
+    per_consequent: Switch = Option(values.flag, "", "Take the best K of each consequent.", False)
+    prune: SwitchOrNone = Option(values.flag, "", "Drop rules that a shorter one matches in confidence.")
+    alpha: NumberOrNone = Option(
+        values.probability, "P", "Keep significant rules only, corrected for all that were possible."
+    )
+    measures: Names = Option(values.measure_names, "NAME[,NAME]", "More columns, or all.", ())
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Reading(Group):
+    """What an input's rows and columns are."""
+
+    title = "Reading"
+    basket: Names = Option(values.several, "COL[,COL]", "The columns that identify a basket.", (), everyday=True)
+    item: TextOrNone = Option(str, "COL", "The column that holds the item, or all of a basket's items.", everyday=True)
+    layout: TextOrNone = choice(LAYOUTS, "What a row is, where the file leaves doubt.")
+    ignore: Names = Option(values.several, "COL[,COL]", "Columns to leave out.", ())
+    weight: TextOrNone = Option(str, "COL", "The column that says how many baskets a row stands for.")
+    population: WholeOrNone = Option(
+        values.whole(1), "N", "Baskets in all, when the empty ones are missing from the input."
+    )
+    bins: WholeOrNone = Option(values.whole(2, 1000), "N", "Quantile ranges for a table's numbers. Default: 4.")
+    ignore_case: Switch = Option(values.flag, "", "Merge items that differ only in letter case.", False)
+    delimiter: TextOrNone = Option(values.separator, "CHAR", "What separates cells, or tab or space.")
+    item_separator: TextOrNone = Option(values.separator, "CHAR", "What separates the items within one cell.")
+    decimal: TextOrNone = choice((".", ","), "The decimal mark of a table's numbers.")
+    encoding: TextOrNone = Option(values.encoding, "NAME", "The text encoding, such as cp1252.")
+    header: SwitchOrNone = Option(values.flag, "", "Whether the first row names the columns.")
+    skip_lines: WholeOrNone = Option(values.whole(0), "N", "Lines to pass over at the top of each file.")
+    sheet: TextOrNone = Option(str, "NAME", "The sheet of a workbook, by name or from 1.")
+    table: TextOrNone = Option(str, "NAME", "The table or view of a postgresql:// input.")
+    query: TextOrNone = Option(str, "SQL", "A query to read from a postgresql:// input.")
+    like: TextOrNone = Option(str, "OLD.kavosh", "Read the input with this stored file's recipe.")
+    disjoint: Switch = Option(values.flag, "", "No basket spans two of the stored log batches.", False)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Limits(Group):
+    """How much of the machine to use."""
+
+    title = "Limits"
+    threads: WholeOrNone = Option(values.whole(1, 1024), "N", "Threads to use. Default: every core.")
+    memory: WholeOrNone = Option(values.size, "SIZE", "Memory to stay within, as 4GB. Default: 3/4 of what there is.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Jobs(Group):
+    """Where the work runs."""
+
+    title = "For clusters"
+    runner: Text = choice(RUNNERS, "Where to run.", "embedded")
+    nodes: WholeOrNone = Option(values.whole(1, 4096), "N", "Rule nodes in a job.")
+    environment: TextOrNone = Option(
+        str, "ARCHIVE", "A task environment from `kavosh environment`. Default: built here."
+    )
+    mrjob_args: Names = Option(values.several, "ARG", "An argument for mrjob. Anything after `--` is one too.", ())
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Stores(Group):
+    """The servers of the paper's deployment."""
+
+    title = "For clusters"
+    mapper_store: ServerOrNone = Option(
+        servers.postgres_url, "URL", "A PostgreSQL server that collapses each mapper's rows."
+    )
+    reducer_store: ServerOrNone = Option(
+        servers.redis_url, "URL", "A Redis server for the collapsed rows. End it in /NAME to keep them."
+    )
+    rule_store: ServerOrNone = Option(servers.redis_url, "URL", "A Redis server for each rule node's sums.")
+    batch: TextOrNone = Option(str, "ID", "Names this batch in the reducer store. Default: its content.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Algorithms(Group):
+    """The way in to the algorithms that are plugged in, which declare options of their own."""
+
+    title = "For research: other algorithms"
+    algorithm: Text = Option(values.lowered, "NAME", "Which method to run. Default: kavosh.", "kavosh")
+    algorithm_options: Option[Mapping[str, Any], dict[str, Any]] = Option(
+        dict, "DICT", "Its own options, which may also be given one by one.", {}
+    )
+
+
+@dataclass(eq=False, repr=False)
+class HowMany(Group):
+    """For offers, and for their backtest."""
+
+    title = "Offers"
+    n: Whole = Option(values.whole(1, 10_000), "N", "Offers for each basket. Default: 3.", 3, everyday=True)
+
+
+@dataclass(kw_only=True, unsafe_hash=True, repr=False)
+class Offering(Group):
+    """How to choose among the offers that a basket could get."""
+
+    title = "Offers"
+    by: Text = choice(
+        OFFER_RANKINGS, "What ranks the offers. Default: confidence_lower.", OFFER_RANKINGS[0], everyday=True
+    )
+    exclude: Names = Option(values.several, "ITEM", "An item never to offer.", (), everyday=True)
+
+
+@dataclass(eq=False, repr=False)
+class Backtest(HowMany):
+    """How to test offers."""
+
+    holdout: Option[float | str, Fraction] = Option(
+        values.probability, "SHARE", "The baskets to keep from mining. Default: 20%.", 0.2, everyday=True
+    )
+    seed: Whole = Option(values.whole(0), "N", "Chooses them. Default: 0.", 0, everyday=True)

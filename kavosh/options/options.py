@@ -1,0 +1,110 @@
+"""The options of one run: parsed, checked against each other, and with their defaults filled in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from kavosh.common import machine, servers
+from kavosh.common.phrases import did_you_mean
+from kavosh.errors import OptionError
+from kavosh.options.commands import COMMANDS, all_options_of
+from kavosh.options.declaring import Group, as_json, flag_of, is_given, options_of
+from kavosh.options.groups import (
+    DEFAULT_MAX_LENGTH,
+    DEFAULT_TOP,
+    Algorithms,
+    Jobs,
+    Limits,
+    Mining,
+    OfItemsets,
+    OfRules,
+    Reading,
+    Stores,
+)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algorithms):
+    """All groups but those for offers, which have names in common with these."""
+
+    @classmethod
+    def parse(cls, command: str, given: Mapping[str, Any]) -> Self:
+        """Check what was given to a command. None means not given."""
+        given = {**given, **(given.get("algorithm_options") or {})}
+        declared = {each.name: each for each in all_options_of(COMMANDS[command])}
+        ours, theirs = dict[str, Any](), dict[str, Any]()
+        for name, value in given.items():
+            if name not in declared:
+                raise OptionError(f"{name} is not an option of {command}.{did_you_mean(name, declared)}")
+            option = declared[name]
+            if is_given(value) and name != "algorithm_options":
+                if issubclass(cls, option.group):
+                    ours[name] = option.parsed(value)
+                elif not issubclass(COMMANDS[command], option.group) and value is not False:
+                    theirs[name] = option.parsed(value)
+        # These exist only as jobs.
+        if ours.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group is Stores for name in ours):
+            ours.setdefault("runner", "inline")
+        options = cls(**ours, algorithm_options={name: as_json(value) for name, value in theirs.items()})
+        return options.with_defaults(command) if issubclass(COMMANDS[command], Mining) else options
+
+    def with_defaults(self, command: str) -> Self:
+        """Without a support, ask for a readable answer instead of an endless one."""
+        if command == "itemsets" and self.by not in (None, "count"):
+            raise OptionError(f"Itemsets have no {self.by}. They go --by count.")
+        if self.has_support:
+            if self.per_consequent and not self.top:
+                raise OptionError("--per-consequent needs --top K, to say how many rules each consequent gets.")
+            return self
+        if self.kind == "maximal" or self.by in ("confidence", "lift"):
+            needy = "--kind maximal" if self.kind == "maximal" else f"--by {self.by}"
+            raise OptionError(f"{needy} needs --min-support or --min-count: without one, one-off baskets win.")
+        top = None if self.top_levels else self.top or DEFAULT_TOP
+        if command == "itemsets":
+            return replace(self, top=top)
+        max_length = self.max_length or max(DEFAULT_MAX_LENGTH, self.min_length, len(self.include) + 1)
+        return replace(self, top=top, prune=self.prune is not False, max_length=max_length)
+
+    def __post_init__(self) -> None:
+        if self.min_support and self.min_count:
+            raise OptionError("Give --min-support or --min-count, not both.")
+        if self.max_length and self.min_length > self.max_length:
+            raise OptionError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
+        if self.top and self.top_levels:
+            raise OptionError("Give --top or --top-levels, not both.")
+        if self.algorithm == "kavosh" and self.algorithm_options:
+            raise OptionError(
+                f"{flag_of(min(self.algorithm_options))} is for the multipass algorithms. Add --algorithm."
+            )
+        if self.runner == "embedded" and (given := self.given(Jobs, Stores, Algorithms)):
+            named = "mrjob's arguments are" if self.mrjob_args else f"{flag_of(min(given))} is"
+            raise OptionError(f"{named} for jobs. Add --runner local or --runner hadoop.")
+        if self.environment and self.runner != "hadoop":
+            raise OptionError("--environment is for Hadoop's nodes. Add --runner hadoop, or drop it.")
+        if self.batch and not (self.reducer_store and self.reducer_store.name):
+            raise OptionError("--batch names a batch that is kept, so it needs a --reducer-store that ends in /NAME.")
+        if self.rule_store and self.rule_store.name:
+            raise OptionError(f"--rule-store keeps nothing under a name. To publish rules, pass -o {self.rule_store}.")
+        if self.reducer_store and self.reducer_store.is_own_host:
+            raise OptionError("Every rule node reads all of the --reducer-store, so it must be one server, not {host}.")
+
+    @property
+    def stores(self) -> dict[str, servers.Server]:
+        return {role: server for role, server in self.given(Stores).items() if role != "batch"}
+
+    @property
+    def has_support(self) -> bool:
+        return bool(self.min_support or self.min_count)
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or machine.cores()
+
+    @property
+    def memory_budget(self) -> int:
+        return self.memory or machine.memory_budget()
+
+
+def part_for(group: type[Group], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the given options that belong to this group."""
+    return {each.name: given[each.name] for each in options_of(group) if each.name in given}

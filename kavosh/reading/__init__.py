@@ -1,1 +1,0 @@
-"""Files, frames and lists in, baskets out."""

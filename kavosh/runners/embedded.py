@@ -1,0 +1,143 @@
+"""The embedded runner: the stages in one process, on threads, with messages handed over as they are.
+
+It reads the input once and holds the baskets, so it needs none of the stages that only make the conversion.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from kavosh.baskets.converted import Converted
+from kavosh.baskets.dictionary import Dictionary, ItemCounter
+from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.rows import Rows
+from kavosh.baskets.rule_keys import Ranking
+from kavosh.baskets.spool import Parts
+from kavosh.common import progress
+from kavosh.common.parallel import in_threads
+from kavosh.errors import OptionError
+from kavosh.kernels.types import Ids
+from kavosh.layouts.reader import convert, settle
+from kavosh.mining.findings import Findings, RunReport
+from kavosh.mining.guard import Guard
+from kavosh.mining.node_rows import SEARCH_OVERHEAD, can_search
+from kavosh.mining.planning import partitioned, space_for
+from kavosh.mining.question import Question
+from kavosh.mining.space import Space
+from kavosh.offers.index import OfferIndex
+from kavosh.offers.scoring import Scorer, check_scorable
+from kavosh.options.groups import Reading
+from kavosh.options.options import Options
+from kavosh.runners.inputs import sources_of
+from kavosh.runners.runner import Counted, Mined, Read, Scoring
+from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
+from kavosh.stages.messages import Message
+from kavosh.stages.mine_patterns import MINE_PATTERNS, RuleKeys, findings_in
+from kavosh.stages.task import SplitBaskets, Task
+
+MOST_NODES = 64
+
+
+class HeldBaskets(SplitBaskets):
+    """All of the input, which has been counted already, and cannot have changed since."""
+
+    def __init__(self, baskets: Converted, consume: bool) -> None:
+        """With `consume`, the parts are let go of as they are taken."""
+        self.baskets, coder = baskets, ItemCoder(baskets.recipe.ignore_case)
+        coder.names = baskets.dictionary.names
+        super().__init__(self.with_progress(baskets.parts.drain() if consume else baskets.parts), ItemCounter(coder))
+
+    def with_progress(self, parts: Iterable[Rows]) -> Iterator[Rows]:
+        activity = progress.begin("Converting", len(self.baskets.parts))
+        for part in parts:
+            yield part
+            activity.done += 1
+
+    def ranked(self, ranking: Ranking) -> Iterator[tuple[Rows, Ids]]:
+        """The ranking was made from this very dictionary, so no name has to be looked up."""
+        ranks = ranking.ranks_by_code(len(self.baskets.dictionary.names))
+        return ((rows, ranks) for rows in self.parts)
+
+    def dictionary(self) -> Dictionary:
+        return self.baskets.dictionary
+
+    def checksum(self) -> int:
+        return 0
+
+
+class EmbeddedTask(Task):
+    """The one mapper, and each reducer in its turn. All nodes' results come to this process, so they share a guard."""
+
+    def __init__(self, options: Options, held: HeldBaskets, ships: Mapping[str, list[Message]]) -> None:
+        self.options, self.held, self.ships = options, held, ships
+        self._guard: Guard | None = None
+
+    def baskets(self) -> SplitBaskets:
+        return self.held
+
+    def shipped(self, name: str) -> list[Message]:
+        return self.ships[name]
+
+    def guard(self) -> Guard:
+        self._guard = self._guard or Guard(self.partitioning.space)
+        return self._guard
+
+
+def read(data: Any, options: Options, known: Recipe | None = None) -> Converted:
+    if not isinstance(data, Converted):
+        return convert(settle(sources_of(data, options), options, known), options)
+    if given := options.given(Reading).keys() - {"population"}:
+        raise OptionError(f"These baskets have been read already. Pass {min(given)}= to kavosh.read instead.")
+    return replace(data, dictionary=data.dictionary.within(options.population))
+
+
+@contextmanager
+def mine(command: str, data: Any, options: Options) -> Iterator[Mined]:
+    baskets = read(data, options)
+    space = space_for(Question(command, options, baskets.recipe, baskets.dictionary))
+    input = Read(baskets.name, baskets.recipe, baskets.files)
+    yield Mined(input, space, search(space, baskets, consume=not isinstance(data, Converted)), RunReport())
+
+
+def search(space: Space, baskets: Converted, consume: bool) -> Findings:
+    """The one cycle. Rows that outgrow the memory are routed to several nodes, which take turns."""
+    options = space.question.options
+    task = EmbeddedTask(options, HeldBaskets(baskets, consume), {})
+    task.partitioning, shuffled = partitioned(space, 1), Parts(options.memory_budget // 8)
+    for _, message in MINE_PATTERNS.map(task):
+        if isinstance(message, RuleKeys):
+            shuffled.append(message.rows)
+    if (nodes := nodes_needed(shuffled, options.memory_budget)) > 1:
+        task.partitioning = partitioned(space, nodes)
+
+    def reduced(node: int) -> Iterable[Message]:
+        partitioning, parts = task.partitioning, shuffled.drain() if nodes == 1 else shuffled
+        routed = in_threads(lambda rows: partitioning.route(rows, node), parts, options.thread_count)
+        return MINE_PATTERNS.reduce(task, node, (RuleKeys(rows, partitioning.fingerprint) for rows in routed))
+
+    return findings_in(message for node in range(task.partitioning.nodes) for message in reduced(node))
+
+
+def nodes_needed(rows: Parts, budget: int) -> int:
+    return 1 if can_search(rows, budget) else min(MOST_NODES, 4 * int(SEARCH_OVERHEAD * rows.nbytes / budget + 1))
+
+
+def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None) -> Counted:
+    baskets = read(data, options, known)
+    task = EmbeddedTask(
+        options, HeldBaskets(baskets, consume=not isinstance(data, Converted)), {"patterns": [patterns]}
+    )
+    output = COUNT_PATTERNS.reduce(task, 0, (message for _, message in COUNT_PATTERNS.map(task)))
+    return Counted(Read(baskets.name, baskets.recipe, baskets.files), baskets.dictionary, counts_from(output))
+
+
+@contextmanager
+def score(data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None) -> Iterator[Scoring]:
+    """Offers stream to their file, so the baskets are never held."""
+    input, threads = settle(sources_of(data, options), options, known), options.thread_count
+    check_scorable(input, options)
+    scorer = Scorer(index, input.recipe, n)
+    blocks = scorer.score_all(input.pieces("Making offers", threads), threads, options.memory_budget)
+    yield Scoring(Read(input.name, input.recipe, input.files), blocks, scorer.counter)

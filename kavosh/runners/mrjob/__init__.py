@@ -1,0 +1,1 @@
+"""Stages as mrjob jobs: in its simulators, or on Hadoop."""

@@ -1,0 +1,160 @@
+"""The task environment: Kavosh, what it imports, and its compiled kernels, in one archive for nodes that have
+only Python. It is packed from what is installed here, so it needs no network and has the very same versions."""
+
+import compileall
+import gzip
+import hashlib
+import importlib.metadata
+import os
+import platform
+import posixpath
+import py_compile
+import secrets
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from kavosh.common import files, machine, progress
+from kavosh.common.hdfs import Shell
+from kavosh.common.locations import Location
+from kavosh.errors import JobError, OptionError
+from kavosh.kernels import cache as kernel_cache
+from kavosh.runners.algorithms import GROUP
+
+PACKAGE = Path(__file__).parents[2]
+STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis", "async-timeout")
+# Large, and needed by no task.
+LEFT_BEHIND = ("duckdb",)
+UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
+UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
+
+# Python runs this first, in every task. Compiled modules load under one version only.
+VERSION_CHECK = """\
+import os, sys
+if "%d.%d" % sys.version_info[:2] != "{version}":
+    sys.stderr.write(
+        "Kavosh error: the task environment is for Python {version}, but this node ran %s. " % sys.version.split()[0]
+        + "Pass `-- --python-bin python{version}`, or build the environment with the nodes' Python.\\n"
+    )
+    sys.stderr.flush()
+    os._exit(1)
+"""
+
+
+def distributions() -> list[importlib.metadata.Distribution]:
+    """Everything that Kavosh requires, directly or not, and the stores' clients if they are installed."""
+    found: dict[str, importlib.metadata.Distribution] = {}
+    waiting = ["kavosh", *(name for name in STORE_CLIENTS if any(importlib.metadata.distributions(name=name)))]
+    while waiting:
+        distribution = importlib.metadata.distribution(waiting.pop())
+        if found.setdefault(distribution.name, distribution) is distribution:
+            needs = map(Requirement, distribution.requires or [])
+            waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
+    return [found[name] for name in sorted(found) if name not in ("kavosh", *LEFT_BEHIND)]
+
+
+def sources() -> list[Path]:
+    """Kavosh's own, and those of the algorithms that are installed beside it."""
+    plugged_in = {each.module.partition(".")[0] for each in importlib.metadata.entry_points(group=GROUP)}
+    return sorted(source for name in {"kavosh", *plugged_in} for source in PACKAGE.with_name(name).rglob("*.py"))
+
+
+def archive_name() -> str:
+    """It changes whenever anything in the archive would."""
+    digest = hashlib.sha256(f"{sys.version_info[:2]} {platform.machine()} {sys.platform}".encode())
+    digest.update(str([(each.name, each.version) for each in distributions()]).encode())
+    for source in sources():
+        digest.update(source.read_bytes())
+    return f"kavosh-environment-{digest.hexdigest()[:16]}.tar.gz"
+
+
+def contents() -> Iterator[tuple[Path, Path]]:
+    """Each file, with its path in the archive."""
+    for source in sources():
+        yield source, source.relative_to(PACKAGE.parent)
+    for kernel in kernel_cache.cache_folder().glob("[!.]*"):
+        yield kernel, kernel_cache.SHIPPED.relative_to(PACKAGE.parent) / kernel.name
+    for distribution in distributions():
+        for file in distribution.files or []:
+            if not (UNNEEDED_FOLDERS & set(file.parts) or any(map(file.match, UNNEEDED_FILES))):
+                yield Path(file.locate()), Path(file)
+
+
+def build(path: Path) -> None:
+    progress.begin("Compiling the kernels to ship")
+    warming = subprocess.run(
+        [sys.executable, "-m", "kavosh.cli.warm_up"],
+        cwd=PACKAGE.parent,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if warming.returncode:
+        raise JobError(f"Cannot compile the kernels for the task environment: {warming.stderr.strip()[-500:]}")
+    progress.begin("Packing the task environment")
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as name, files.writing(path) as scratch:
+        tree = Path(name)
+        for source, place in contents():
+            (tree / place).parent.mkdir(parents=True, exist_ok=True)
+            if source.exists():
+                shutil.copyfile(source, tree / place)
+        (tree / "sitecustomize.py").write_text(
+            VERSION_CHECK.format(version=".".join(platform.python_version_tuple()[:2]))
+        )
+        # Nodes cannot write bytecode, and unpacking changes the times that would validate it.
+        compileall.compile_dir(tree, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+        with tarfile.open(scratch, "w:gz", compresslevel=1) as archive:
+            for entry in sorted(tree.iterdir()):
+                archive.add(entry, entry.name)
+
+
+def is_whole(archive: Path) -> bool:
+    """gzip has a checksum at its end. This takes a second or two, and is needed only before an upload."""
+    try:
+        with gzip.open(archive) as content:
+            return content.seek(0, os.SEEK_END) > 0
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def cached() -> Path:
+    """This installation's archive. Only the newest three are kept."""
+    path = machine.cache_folder() / "environments" / archive_name()
+    if not is_whole(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        earlier = sorted(path.parent.glob("kavosh-environment-*.tar.gz"), key=lambda each: each.stat().st_mtime)
+        build(path)
+        for stale in [each for each in earlier if each != path][:-2]:
+            stale.unlink(missing_ok=True)
+    return path
+
+
+def ship(shell: Shell, home: str, given: str | None) -> str:
+    """The archive's place in HDFS. It is uploaded only once, so nodes also unpack it only once."""
+    if given and Location(given).scheme:
+        shell.run("-mkdir", "-p", home)
+        return given
+    name = archive_name()
+    if given:
+        if not Path(given).is_file():
+            raise OptionError(f"There is no file {given}. Build it with: kavosh environment -o {given}")
+        with Path(given).open("rb") as file:
+            name = f"kavosh-environment-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.tar.gz"
+    location = posixpath.join(home, name)
+    if not shell.exists(location):
+        shell.run("-mkdir", "-p", home)
+        archive = Path(given).resolve() if given else cached()
+        progress.begin("Uploading the task environment")
+        # Two drivers may race here, and either one's upload will do.
+        scratch = f"{location}.{secrets.token_hex(4)}"
+        shell.run("-put", archive.as_uri(), scratch)
+        if shell.attempt("-mv", scratch, location)[0]:
+            shell.run("-rm", "-skipTrash", scratch)
+    return location

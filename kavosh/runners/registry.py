@@ -1,0 +1,14 @@
+"""The runner for each value of `--runner`. Each is imported only when it is chosen."""
+
+from kavosh.options.options import Options
+from kavosh.runners.runner import Runner
+
+
+def runner_for(options: Options) -> Runner:
+    if options.runner == "embedded":
+        from kavosh.runners import embedded
+
+        return embedded
+    from kavosh.runners import driver
+
+    return driver

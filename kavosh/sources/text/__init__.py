@@ -1,0 +1,1 @@
+"""Delimited text: telling its dialect, and reading it in blocks."""

@@ -1,0 +1,45 @@
+"""What a stage is: a map and a reduce, as plain functions."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from kavosh.stages.messages import Message
+from kavosh.stages.spec import Spec
+
+# A message, with the reducer that it is for.
+Addressed = tuple[int, Message]
+
+
+class Output(Enum):
+    MESSAGES = auto()  # For the driver or a later stage.
+    DATA = auto()  # Messages that are too many for the driver, which gets only the reports among them.
+    FILES = auto()  # For the user.
+
+
+def one(spec: Spec) -> int:
+    return 1
+
+
+def one_for_each_node(spec: Spec) -> int:
+    return spec.nodes
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A launcher finds it in `module` under its `name` in capitals. `needs` names what each task is shipped."""
+
+    module: str
+    name: str
+    title: str
+    map: Callable[[Any], Iterable[Addressed]]
+    reduce: Callable[[Any, int, Iterator[Any]], Iterable[Message]]
+    reducers: Callable[[Spec], int] = one
+    needs: tuple[str, ...] = ()
+    output: Output = Output.MESSAGES
+
+
+def hand_on(task: Any, reducer: int, incoming: Iterator[Message]) -> Iterator[Message]:
+    """The reduce of a stage that has nothing to add up."""
+    return incoming

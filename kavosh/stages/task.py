@@ -1,0 +1,162 @@
+"""What a map or a reduce may ask of the runner that it works in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from kavosh.baskets.cells import buffers_of
+from kavosh.baskets.dictionary import Dictionary, ItemCounter, added_up
+from kavosh.baskets.item_codes import ItemCoder, Translation, identity
+from kavosh.baskets.rows import Rows
+from kavosh.baskets.rule_keys import Ranking
+from kavosh.baskets.tags import hashes_of
+from kavosh.common import arrays
+from kavosh.common.servers import Server
+from kavosh.kernels.types import Ids
+from kavosh.layouts.reader import read_rows
+from kavosh.mining.guard import Guard
+from kavosh.mining.partitioning import Partitioning
+from kavosh.mining.planning import space_for
+from kavosh.mining.question import Question
+from kavosh.options.options import Options
+from kavosh.sources.source import Piece
+from kavosh.stages.messages import Assignment, GroupedBaskets, ItemCounts, Message, SettledRecipe
+from kavosh.stages.spec import Spec
+
+
+class SplitBaskets:
+    """A mapper's baskets, to be taken once. They are rows of the counter's codes, and are counted as they come."""
+
+    def __init__(self, parts: Iterable[Rows], counter: ItemCounter) -> None:
+        self.parts, self.counter = parts, counter
+
+    def numbered(self, names: Sequence[str]) -> Iterator[tuple[Rows, Ids]]:
+        """Each part, with the place among these names of each of its codes."""
+        coder = self.counter.coder
+        translation = Translation(coder, {identity(name, coder.ignore_case): place for place, name in enumerate(names)})
+        return ((rows, translation.so_far()) for rows in self.parts)
+
+    def ranked(self, ranking: Ranking) -> Iterator[tuple[Rows, Ids]]:
+        return self.numbered(ranking.names)
+
+    def dictionary(self) -> Dictionary:
+        """Once they have been taken."""
+        return self.counter.dictionary()
+
+    def checksum(self) -> int:
+        return checksum_of(self.dictionary())
+
+
+def checksum_of(dictionary: Dictionary) -> int:
+    """The checksums of any parts of an input add up to that of the whole. It changes with nearly any item's count."""
+    folded = arrays.texts([name.casefold() for name in dictionary.names])
+    marks = hashes_of(buffers_of(folded)) >> np.uint64(48)
+    return int(np.dot(marks.astype(object), dictionary.counts.astype(object)))
+
+
+class Task(ABC):
+    """For the stages that work on baskets, which every runner can run."""
+
+    options: Options
+    partitioning: Partitioning
+    run: str = ""
+
+    @abstractmethod
+    def baskets(self) -> SplitBaskets: ...
+
+    @abstractmethod
+    def shipped(self, name: str) -> list[Message]:
+        """One of the things that the stage `needs`."""
+
+    @abstractmethod
+    def guard(self) -> Guard: ...
+
+    def store(self, role: str) -> Server | None:
+        """The server in this role, if the run has one."""
+        return None
+
+    def count(self, counter: str, amount: int) -> None:  # noqa: B027
+        """Add to a counter, for whoever watches the job."""
+
+
+class JobTask(Task):
+    """For the stages of a job, which also read raw splits and each other's outputs."""
+
+    spec: Spec
+    # It differs between a stage's mappers, or its reducers, and is the same for every attempt at one.
+    number: int
+    # Sorted by this, the mappers come in the order of the input.
+    position: tuple[str, int]
+
+    @abstractmethod
+    def pieces(self) -> Iterator[Piece]:
+        """A mapper's split of the input."""
+
+    @abstractmethod
+    def messages(self) -> Iterator[Message]:
+        """A mapper's split of an earlier stage's output."""
+
+    @abstractmethod
+    def add_to_output(self, *files: Path, subfolder: str = "") -> None:
+        """Move files to the stage's output. They count only if this attempt does."""
+
+    def baskets(self) -> SplitBaskets:
+        counter = ItemCounter(ItemCoder(self.spec.recipe.ignore_case))
+        if self.spec.needs_grouping:
+            return SplitBaskets(grouped_baskets(self.messages(), counter), counter)
+        return SplitBaskets(
+            read_rows(self.pieces(), self.spec.row_recipe, counter, self.options.thread_count, budget=0), counter
+        )
+
+    def guard(self) -> Guard:
+        """A rule node in a job only passes families on, so their rows take none of its memory."""
+        return Guard(self.partitioning.space, builds_rows=False)
+
+    @cached_property
+    def question(self) -> Question:
+        return question_from(self.spec, self.shipped("dictionary"))
+
+    @cached_property
+    def partitioning(self) -> Partitioning:  # type: ignore[override]
+        return partitioning_from(self.question, self.shipped("dictionary"))
+
+
+def grouped_baskets(messages: Iterable[Message], counter: ItemCounter) -> Iterator[Rows]:
+    for message in messages:
+        if isinstance(message, GroupedBaskets):
+            counter.add_rows(
+                rows := message.rows._replace(items=message.names.codes_in(counter.coder)[message.rows.items])
+            )
+            yield rows
+        elif isinstance(message, ItemCounts):  # Of the rows that were skipped.
+            counter.add_dictionary(message.dictionary)
+
+
+def with_profile(spec: Spec, profile: Iterable[Message]) -> Spec:
+    """With the table's bins settled."""
+    (settled,) = profile
+    assert isinstance(settled, SettledRecipe)
+    return replace(spec, recipe=settled.recipe, row_recipe=settled.recipe)
+
+
+def dictionary_from(spec: Spec, messages: Iterable[Message]) -> Dictionary:
+    dictionary = added_up(
+        (each.dictionary for each in messages if isinstance(each, ItemCounts)), spec.recipe.ignore_case
+    )
+    return replace(dictionary, skipped=dictionary.skipped | spec.skipped).within(spec.options.population)
+
+
+def question_from(spec: Spec, messages: Iterable[Message]) -> Question:
+    return Question(spec.command, spec.options, spec.recipe, dictionary_from(spec, messages))
+
+
+def partitioning_from(question: Question, messages: Iterable[Message]) -> Partitioning:
+    return Partitioning(space_for(question), [each.branches for each in messages if isinstance(each, Assignment)])
+
+
+def assignments_of(partitioning: Partitioning) -> list[Message]:
+    return [Assignment(node, branches) for node, branches in enumerate(partitioning.branches)]

@@ -1,0 +1,36 @@
+"""The view as a stage without reducers, for a warehouse in HDFS. Each mapper leaves one Parquet part."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from kavosh.stages.messages import Message
+from kavosh.stages.stage import Addressed, Output, Stage, hand_on
+from kavosh.stages.task import JobTask
+from tpcds.joining import Lookups, write_view
+from tpcds.view import View
+
+
+@dataclass(frozen=True)
+class ViewOrders(Message):
+    view: View
+    channel: str
+    lookups: Lookups
+
+
+def write_part(task: JobTask) -> Iterator[Addressed]:
+    (orders,) = task.shipped("orders")
+    assert isinstance(orders, ViewOrders)
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+        part = Path(folder, f"part-{task.number:05}.parquet")
+        counts = write_view(task.pieces(), orders.view, orders.channel, orders.lookups, part, task.options.thread_count)
+        task.add_to_output(part)
+    for name, lines in counts.items():
+        task.count(name, lines)
+    yield from ()
+
+
+MAKE_VIEW = Stage(
+    __name__, "make_view", "Making the view", write_part, hand_on, lambda spec: 0, ("orders",), Output.FILES
+)

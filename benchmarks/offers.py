@@ -69,6 +69,8 @@ def one_try(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[f
     began = time.perf_counter()
     frame = function(*arguments)
     seconds = time.perf_counter() - began
+    if "confidence" in frame:  # mlxtend may lose a rule that is exactly on its default threshold.
+        frame = frame[frame["confidence"].round(9) != 0.8]
     sides = (frame[name] for name in ("itemsets", "antecedents", "consequents") if name in frame)
     return seconds, dict(zip(zip(*sides, strict=True), frame["support"].round(9), strict=True))
 

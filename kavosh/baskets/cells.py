@@ -46,6 +46,11 @@ def name_of(item: Any) -> str:
     return tidy(text_of(item))
 
 
+def is_null_text(cell: str) -> bool:
+    """How a blank is spelled in the exports of SQL servers and Hive."""
+    return cell in ("", "\\N") or cell.lower() == "null"
+
+
 def is_list(type: pa.DataType) -> bool:
     return hasattr(type, "value_field")
 

@@ -1,8 +1,8 @@
 """The recipe: what an input's rows and columns mean. It is settled once, and tasks never guess."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from kavosh.baskets.item_codes import tidy
 from kavosh.common.phrases import did_you_mean, listed
@@ -10,6 +10,9 @@ from kavosh.errors import InputError
 
 # With its number, the name of a column whose header cell is blank.
 UNNAMED = "column "
+NEWEST_FORMAT = 2
+# Version 1 of the stored formats lacks these. They are stored only when set, and unset they read as version 1 did.
+FIELDS_OF_VERSION_2 = ("quantity", "normalises_keys", "date_format", "blank_rows_count")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,24 @@ class Attribute:
     name: str
     decimal: str | None = None
     edges: tuple[float, ...] = ()
+
+
+class Spelling(NamedTuple):
+    """How a column spells its values. `style` is a number's decimal mark, or a date's order of day and month."""
+
+    column: str
+    kind: str = "text"
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Particulars:
+    """What holds for one run's input alone. It is not stored, and batches may differ in it."""
+
+    where: str | None = None
+    where_columns: tuple[tuple[str, Spelling], ...] = ()  # Under the names that the condition uses.
+    key_dates: tuple[Spelling, ...] = ()
+    date_format: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,10 +54,27 @@ class Recipe:
     # A one-hot input's columns, or a table's, as the first input spells them.
     attributes: tuple[Attribute, ...] = ()
     left_out: tuple[str, ...] = ()
+    quantity: str | None = None
+    normalises_keys: bool = False
+    date_format: str | None = None
+    # In a one-hot file that leaves false blank, a row of bare delimiters is an empty basket.
+    blank_rows_count: bool = False
+    particulars: Particulars = field(default=Particulars(), compare=False)
 
     @property
     def named_columns(self) -> list[str]:
         return [name for name in (self.item, *self.basket, self.weight) if name is not None]
+
+    @property
+    def needed_columns(self) -> list[str]:
+        """All that are read, if one column holds the items."""
+        compared = (spelling.column for _, spelling in self.particulars.where_columns)
+        return list(dict.fromkeys([*self.named_columns, *filter(None, [self.quantity]), *compared]))
+
+    @property
+    def returned(self) -> str:
+        """Why a row of a log is no purchase."""
+        return f"{self.quantity} of 0 or less (--no-quantity keeps them)"
 
     @property
     def keyless(self) -> str:
@@ -49,7 +87,12 @@ class Recipe:
         return [column for column in columns if fold(column) not in others]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        stored = {name: value for name, value in asdict(self).items() if value or name not in FIELDS_OF_VERSION_2}
+        del stored["particulars"]
+        return stored
+
+    def as_in_version_1(self) -> Self:
+        return replace(self, quantity=None, normalises_keys=False, date_format=None, blank_rows_count=False)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -66,11 +109,18 @@ class Recipe:
             (" + ".join(self.basket), "basket"),
             (self.item, "item" if self.layout == "log" else "items"),
             (self.weight, "weight"),
+            (self.quantity, "quantity"),
+            (self.particulars.where, "where"),
             (listed(self.ignored), "ignored"),
             (listed([each.name for each in self.attributes if each.edges]), "binned"),
             (listed(self.left_out), "left out as ids"),
         ]
         return "; ".join([f"{self.layout} layout", *(f"{role}: {names}" for names, role in roles if names)])
+
+
+def format_version(stored_recipe: dict[str, Any] | None) -> int:
+    """The oldest version of the stored formats that can hold this recipe."""
+    return 2 if any(name in (stored_recipe or {}) for name in FIELDS_OF_VERSION_2) else 1
 
 
 def fold(name: str) -> str:

@@ -8,13 +8,12 @@ import pyarrow as pa
 
 from kavosh.baskets.converted import Converted
 from kavosh.baskets.item_codes import typed_names
-from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.recipe import Recipe, format_version
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking, regrouped
 from kavosh.common import arrays, files
 from kavosh.errors import OptionError
 
-VERSION = 1
 METADATA_KEY = b"kavosh"
 # Equal baskets are merged within this many bytes of rows, so that storing takes bounded memory.
 BYTES_COLLAPSED_TOGETHER = 2**26
@@ -50,7 +49,8 @@ def write_stored(baskets: Converted, path: Path) -> None:
     ranking, written = Ranking.of(baskets.dictionary), 0
     names = typed_names(ranking.names, baskets.dictionary.item_type)
     together = min(BYTES_COLLAPSED_TOGETHER, baskets.options.memory_budget // 16)
-    metadata = {"format": "baskets", "version": VERSION, "baskets": len(baskets), "recipe": baskets.recipe.to_json()}
+    recipe = baskets.recipe.to_json()
+    metadata = {"format": "baskets", "version": format_version(recipe), "baskets": len(baskets), "recipe": recipe}
     settings = {"compression": "zstd", "store_schema": False, "write_page_checksum": True}
     schema = table_of(empty_baskets(0), names).schema
     with files.writing(path) as scratch, pq.ParquetWriter(scratch, schema, **settings) as writer:

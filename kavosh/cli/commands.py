@@ -182,6 +182,6 @@ def environment(output: Path | None) -> None:
         raise OptionError("Hadoop unpacks an archive by its extension. End the name in .tar.gz.")
     with showing_progress():
         if output:
-            environment.build(output)
-        path = output or environment.cached()
+            environment.build(output, with_sql=True)
+        path = output or environment.cached(with_sql=True)
     click.echo(path)

@@ -8,8 +8,8 @@ from typing import Any
 import kavosh
 from kavosh.runners.algorithms import GROUP
 
-BASKETS = 'a,b,c\n"a",b\nb,c\n' * 2
-LOG = "order,item,n\n" + "".join(f"{basket},{item},{2**40}\n" for basket in "123" for item in "abc"[: int(basket)])
+BASKETS = 'a,b,c\n"a",b\n\nb,c\n' * 2
+LOG = "order,item,n\n" + "".join(f"{basket}.0,{item},{2**40}\n" for basket in "123" for item in "abc"[: int(basket)])
 TABLE = "colour,size,age\n" + "".join(f"{'rgb'[row % 3]},{'sl'[row % 2]},{row % 17}\n" for row in range(40))
 
 

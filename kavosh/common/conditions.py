@@ -12,6 +12,7 @@ from kavosh.common import arrays
 from kavosh.errors import OptionError
 
 ROW_NUMBER = "kavosh row number"
+EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 SEALED: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -32,8 +33,9 @@ class Condition:
         ((parsed,),) = self._database.execute("SELECT json_serialize_sql(?)", [statement]).fetchall()
         if (tree := json.loads(parsed)).get("error_type") == "parser":
             raise self.refusal(tree["error_message"])
-        self._parts = list(parts_of(tree))
-        if len(tree.get("statements", ())) != 1 or any(part.get("class") == "SUBQUERY" for part in self._parts):
+        self._tree, self._parts = tree, list(parts_of(tree))
+        selects = sum(str(part.get("type")).endswith("_NODE") for part in self._parts)
+        if len(tree.get("statements", ())) != 1 or selects != 1:
             raise self.refusal("it must be one condition on the row's own columns")
 
     @property
@@ -41,6 +43,44 @@ class Condition:
         """The names that it refers to, as it spells them."""
         names = (part["column_names"][0] for part in self._parts if part.get("class") == "COLUMN_REF")
         return list(dict.fromkeys(names))
+
+    def constants_beside(self, column: str) -> list[tuple[str, Any]]:
+        """The texts and numbers that a column is compared with, each after "=" for equality, or "<" for order."""
+        found = []
+        for part in self._parts:
+            operands = [part.get(side) for side in ("left", "right", "input", "lower", "upper")] + part.get(
+                "children", []
+            )
+            is_comparison = part.get("class") in ("COMPARISON", "BETWEEN") or part.get("type") in EQUALITIES
+            if is_comparison and any(each and each.get("column_names") == [column] for each in operands):
+                values = (self._constant(each) for each in operands if each and each["class"] == "CONSTANT")
+                found += [("=" if part["type"] in EQUALITIES else "<", each) for each in values if each is not None]
+        return found
+
+    def _constant(self, part: dict[str, Any]) -> str | float | None:
+        """The tree's own form of one differs between DuckDB's versions, so have it spelled in SQL again."""
+        (statement,) = self._tree["statements"]
+        alone = self._tree | {"statements": [statement | {"node": statement["node"] | {"where_clause": part}}]}
+        ((sql,),) = self._database.execute("SELECT json_deserialize_sql(?)", [json.dumps(alone)]).fetchall()
+        spelled = sql.partition(" WHERE ")[2]
+        if spelled.startswith("'"):
+            return spelled[1:-1].replace("''", "'")
+        return float(spelled) if spelled[-1].isdigit() else None
+
+    def check_functions(self) -> None:
+        """For a condition that a server is to evaluate, whose own functions may read files and other tables."""
+        known = {name for (name,) in self._database.execute("SELECT function_name FROM duckdb_functions()").fetchall()}
+        for part in self._parts:
+            if part.get("class") == "FUNCTION" and part["function_name"] not in known:
+                raise self.refusal(f"it has no function {part['function_name']}. The server's own are for --query")
+
+    def takes(self, types: dict[str, pa.DataType]) -> bool:
+        """Whether its functions and operators exist for columns of these types."""
+        try:
+            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).filter(self.sql)
+        except duckdb.Error:
+            return False
+        return True
 
     def holds(self, table: pa.Table) -> np.ndarray:
         """For each row, whether it is true: not false, and not NULL."""

@@ -17,6 +17,7 @@ FILE_OPTIONS = {
     "skip_lines": "delimited text and workbooks",
     "sheet": "workbooks",
 }
+LAYOUT_OPTIONS = {"bins": "table", "decimal": "table", "quantity": "log", "no_quantity": "log"}
 
 
 def check_options_apply(sources: list[Source], options: Options) -> None:
@@ -30,9 +31,10 @@ def check_options_apply(sources: list[Source], options: Options) -> None:
 
 
 def check_fits_layout(recipe: Recipe, options: Options, source: Source) -> None:
-    for name in ("bins", "decimal"):
-        if getattr(options, name) and recipe.layout != "table":
-            raise OptionError(f"--{name} is for tables, and {source.name} has the {recipe.layout} layout.")
+    given = options.given(Reading)
+    for name, layout in LAYOUT_OPTIONS.items():
+        if name in given and recipe.layout != layout and not (name == "decimal" and options.where):
+            raise OptionError(f"{flag_of(name)} is for {layout}s, and {source.name} has the {recipe.layout} layout.")
     is_split = recipe.layout == "baskets" and recipe.item not in (None, *source.sample.list_columns)
     if options.item_separator and not is_split:
         raise OptionError(
@@ -40,6 +42,8 @@ def check_fits_layout(recipe: Recipe, options: Options, source: Source) -> None:
             "that way. Drop it, or name that column with --layout baskets --item."
         )
     roles = [fold(name) for name in (*recipe.named_columns, *dict.fromkeys(recipe.ignored))]
+    if recipe.quantity and fold(recipe.quantity) in map(fold, (recipe.item or "", *recipe.basket, *recipe.ignored)):
+        raise OptionError(f"Column {recipe.quantity!r} is named for --quantity, and for another part. Drop one.")
     if twice := [name for name in recipe.named_columns if roles.count(fold(name)) > 1]:
         raise OptionError(f"Column {twice[0]!r} is named for two of --basket, --item, --weight and --ignore. Drop one.")
 
@@ -57,7 +61,9 @@ def check_agrees(recipe: Recipe, options: Options, owner: str) -> None:
         "ignore": columns_in(options.ignore) <= columns_in((*recipe.ignored, *recipe.left_out)),
         "item_separator": options.item_separator == recipe.item_separator,
         "ignore_case": recipe.ignore_case,
-        "decimal": is_table and marks <= {options.decimal},
+        "decimal": marks <= {options.decimal} if is_table else options.where is not None,
+        "quantity": recipe.layout == "log" and fold(options.quantity or "") == fold(recipe.quantity or ""),
+        "no_quantity": recipe.layout == "log" and recipe.quantity is None,
         # Ties leave fewer ranges than were asked for, so fewer contradict only where they are the default's.
         "bins": is_table and (ranges == options.bins or DEFAULT_BINS != ranges < (options.bins or 0)),
     }

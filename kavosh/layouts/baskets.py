@@ -42,7 +42,8 @@ def from_lines(lines: Lines, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, li
     decode = dialect.decode
     # Ids would bloat the vocabulary that this thread keeps, and SPMF's numbers mean something else in each file.
     spellings = Spellings(decode) if places or dialect.item_names else coder.spellings(decode)
-    rows, _ = split_cells(lines.data, dialect.delimiter, bool(places), spellings.vocabulary)
+    rows, _ = split_cells(lines.data, dialect.separator, bool(places), spellings.vocabulary)
+    lines.check_quotes(rows.size, has_columns=False)
     try:
         if not (places or dialect.item_names):
             return recode(rows, coder.noting("string", spellings.codes_so_far(coder))), []
@@ -119,7 +120,7 @@ def items_in_cell(separator: str) -> Callable[[str], list[tuple[str, ...]]]:
 
 def rows_in_use(piece: Piece, recipe: Recipe, rows: Rows) -> np.ndarray:
     """A row without items is an empty basket, unless it is a blank row of a text file."""
-    used = (rows.lengths > 0) | (not isinstance(piece, Lines))
+    used = (rows.lengths > 0) | (not piece.is_text or recipe.blank_rows_count)
     if not used.all():
         for column in piece.read(list(dict.fromkeys(piece.columns))):
             used |= cells.is_filled(column)

@@ -1,20 +1,94 @@
-"""What a basket's key is: the trimmed texts of its columns. It is blank if any of them is."""
+"""What a basket's key is: the trimmed texts of its columns. It is blank if any of them is.
+
+A log's keys are normalised too, but never through floats: 17.0 is 17, while 007 is not 7, nor 1.10 the same as 1.1.
+"""
 
 import numpy as np
 import pyarrow as pa
 
 from kavosh.baskets import cells
 from kavosh.baskets.item_codes import tidy
+from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.tags import ZERO, key_of
 from kavosh.common import arrays
+from kavosh.kernels.jit import inlined, kernel
+from kavosh.kernels.types import Bytes, Texts
+from kavosh.layouts import dates
+from kavosh.sources.source import Piece
 
 # ASCII's own unit separator joins the parts of a key, so that (1, 23) is not (12, 3). People are shown commas.
 JOINT, SHOWN_JOINT = "\x1f", ", "
 # Kernels trim every byte up to a space, and `tidy` trims the rest.
 ASCII_SPACES = "".join(map(chr, range(1, 33)))
+# What `plain_length` does, as PostgreSQL's regular expressions. 17.000 may be seventeen thousand.
+WHOLE_NUMBER, NULL = r"^(?![0-9]{1,3}\.000$)(-?[0-9]+)\.0+$", r"^([Nn][Uu][Ll][Ll]|\\N)$"
+POINT, MINUS, BACKSLASH, CAPITAL_N, NINE = b".-\\N9"
+NULL_LETTERS, LOWER_CASE = tuple(b"null"), 0x20
 
 
 def wide_spaces() -> str:
     return "".join(chr(code) for code in range(128, 2**16) if not tidy(chr(code)))
+
+
+def normalised(parts: list[pa.Array], recipe: Recipe, piece: Piece) -> list[pa.Array]:
+    orders = {spelling.column: spelling.style for spelling in recipe.particulars.key_dates}
+    found = []
+    for name, column in zip(recipe.basket, parts, strict=True):
+        if pa.types.is_decimal(column.type):
+            column = without_zero_fraction(column)
+        if not pa.types.is_integer(column.type) or name in orders:
+            column = plain(cells.as_text(column))
+        found.append(
+            dates.standardised(column, orders[name], recipe.particulars.date_format, piece.place)
+            if name in orders
+            else column
+        )
+    return found
+
+
+def without_zero_fraction(decimals: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    return pc.replace_substring_regex(cells.as_text(decimals), r"\.0+$", "")
+
+
+def plain(keys: pa.Array) -> pa.Array:
+    """Whole numbers without their point, and nulls as blanks."""
+    texts = cells.buffers_of(keys)
+    written = texts.text.tobytes()
+    if not any(mark in written for mark in b".\\Ll"):
+        return keys
+    out = Texts(np.zeros(len(keys) + 1, np.int32), np.empty(len(written), np.uint8))
+    _make_plain(texts, out)
+    return arrays.strings_of(out.offsets, out.text[: out.offsets[-1]])
+
+
+@kernel
+def _make_plain(keys: Texts, out: Texts) -> None:
+    end = 0
+    for row in range(len(keys.offsets) - 1):
+        key = key_of(keys, row)
+        for byte in key[: plain_length(key)]:
+            out.text[np.uint64(end)] = byte
+            end += 1
+        out.offsets[row + 1] = end
+
+
+@inlined
+def plain_length(key: Bytes) -> int:
+    is_null = len(key) == len(NULL_LETTERS)
+    for place in range(len(NULL_LETTERS)):
+        is_null = is_null and key[place] | LOWER_CASE == NULL_LETTERS[place]
+    if is_null or (len(key) == 2 and key[0] == BACKSLASH and key[1] == CAPITAL_N):
+        return 0
+    first = point = 1 if len(key) and key[0] == MINUS else 0
+    while point < len(key) and ZERO <= key[point] <= NINE:
+        point += 1
+    is_whole = first < point < len(key) - 1 and key[point] == POINT
+    for byte in key[point + 1 :]:
+        is_whole &= byte == ZERO
+    may_be_thousands = first == 0 and point <= 3 and len(key) == point + 4
+    return point if is_whole and not may_be_thousands else len(key)
 
 
 def joined(parts: list[pa.Array]) -> pa.Array:

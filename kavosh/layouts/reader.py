@@ -24,8 +24,10 @@ from kavosh.layouts import keys
 from kavosh.layouts.agreement import check_agrees, check_options_apply
 from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
 from kavosh.layouts.choosing import choose_recipe, columns_named
+from kavosh.layouts.filtering import filtered
 from kavosh.layouts.log.rows import group_entries, in_groups
 from kavosh.layouts.onehot import read_onehot
+from kavosh.layouts.particulars import with_particulars
 from kavosh.options.declaring import flag_of
 from kavosh.options.groups import Reading
 from kavosh.options.options import Options
@@ -62,7 +64,7 @@ class Input:
         activity = progress.begin(title, None if None in sizes else sum(filter(None, sizes)))
         for source in self.sources:
             try:
-                for piece in source.pieces(self.row_recipe, threads):
+                for piece in filtered(source.pieces(self.row_recipe, threads), self.row_recipe):
                     yield piece
                     activity.done += piece.nbytes
             finally:
@@ -74,24 +76,30 @@ def settle(sources: list[Source], options: Options, known: Recipe | None = None)
     if stored := [source for source in sources if source.recipe]:
         return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
     check_options_apply(sources, options)
+    recipe, is_open = recipe_for(sources, options, known)
+    return Input(sources, with_particulars(recipe, sources, options), is_open)
+
+
+def recipe_for(sources: list[Source], options: Options, known: Recipe | None) -> tuple[Recipe, bool]:
+    """Also whether it still lacks a table's bins."""
     if options.like is not None:
         recipe = StoredFile(expand(Location(options.like))[0], options.like).recipe
         assert recipe
         check_agrees(recipe, options, options.like)
-        return Input(sources, recipe, is_open=False)
+        return recipe, False
     if known and (fitted := fitted_to(sources[0], known, options)):
         check_agrees(fitted, options, "the rules")
-        return Input(sources, fitted, is_open=False)
+        return fitted, False
     recipe = choose_recipe(sources[0], options)
     for other in sources[1:]:
         check_alike(other, sources[0], recipe, options)
     if known and known.ignore_case:
         recipe = replace(recipe, ignore_case=True)
-    return Input(sources, recipe, is_open=recipe.layout == "table")
+    return recipe, recipe.layout == "table"
 
 
 def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
-    """New rows may lack a weight, and a table may lack columns, such as the one that its rules predict."""
+    """New rows may lack a weight or a quantity, and a table may lack columns, such as its rules' target."""
     if options.layout not in (None, known.layout) or options.item is not None:
         return None
     present, given = set(map(fold, source.sample.columns)), columns_named(options.basket, source)
@@ -99,11 +107,13 @@ def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
     weight = options.weight or known.weight
     if weight and not options.weight and fold(weight) not in present - set(map(fold, left_out)):
         weight = None
+    quantity = options.quantity or (known.quantity if fold(known.quantity or "") in present else None)
     recipe = replace(
         known,
         basket=given or known.basket,
         ignored=tuple(dict.fromkeys(name for name in left_out if fold(name) in present)),
         weight=weight,
+        quantity=quantity if known.layout == "log" and not options.counts_returns else None,
         ignore_case=known.ignore_case or options.ignore_case,
         item_separator=known.item_separator and (options.item_separator or known.item_separator),
     )

@@ -23,6 +23,7 @@ Whole: TypeAlias = Option[int | str, int]
 WholeOrNone: TypeAlias = Option[int | str, int | None]
 Text: TypeAlias = Option[str, str]
 TextOrNone: TypeAlias = Option[str | int | os.PathLike[str], str | None]
+ColumnOrNone: TypeAlias = Option[str | int | bool, str | None]
 Names: TypeAlias = Option[str | int | Iterable[Any], tuple[str, ...]]
 Switch: TypeAlias = Option[bool, bool]
 SwitchOrNone: TypeAlias = Option[bool, bool | None]
@@ -90,6 +91,12 @@ class Reading(Group):
     title = "Reading"
     basket: Names = Option(values.several, "COL[,COL]", "The columns that identify a basket.", (), everyday=True)
     item: TextOrNone = Option(str, "COL", "The column that holds the item, or all of a basket's items.", everyday=True)
+    where: TextOrNone = Option(str, "SQL", "Keep the rows for which this is true, before grouping.", everyday=True)
+    quantity: ColumnOrNone = Option(
+        values.column_or_false, "COL", "A log's row with 0 or less here is no purchase. Default: a column named so."
+    )
+    no_quantity: Switch = Option(values.flag, "", "Count every row of a log, returns too.", False)
+    date_format: TextOrNone = Option(values.date_format, "FORMAT", "How dates are spelled, such as %d/%m/%Y.")
     layout: TextOrNone = choice(LAYOUTS, "What a row is, where the file leaves doubt.")
     ignore: Names = Option(values.several, "COL[,COL]", "Columns to leave out.", ())
     weight: TextOrNone = Option(str, "COL", "The column that says how many baskets a row stands for.")
@@ -98,9 +105,9 @@ class Reading(Group):
     )
     bins: WholeOrNone = Option(values.whole(2, 1000), "N", "Quantile ranges for a table's numbers. Default: 4.")
     ignore_case: Switch = Option(values.flag, "", "Merge items that differ only in letter case.", False)
-    delimiter: TextOrNone = Option(values.separator, "CHAR", "What separates cells, or tab or space.")
+    delimiter: TextOrNone = Option(values.delimiter, "CHAR", "What separates cells, such as ; or :: or tab or space.")
     item_separator: TextOrNone = Option(values.separator, "CHAR", "What separates the items within one cell.")
-    decimal: TextOrNone = choice((".", ","), "The decimal mark of a table's numbers.")
+    decimal: TextOrNone = choice((".", ","), "The decimal mark of the numbers in a table or in --where.")
     encoding: TextOrNone = Option(values.encoding, "NAME", "The text encoding, such as cp1252.")
     header: SwitchOrNone = Option(values.flag, "", "Whether the first row names the columns.")
     skip_lines: WholeOrNone = Option(values.whole(0), "N", "Lines to pass over at the top of each file.")

@@ -70,6 +70,8 @@ class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algori
             raise OptionError("Give --min-support or --min-count, not both.")
         if self.max_length and self.min_length > self.max_length:
             raise OptionError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
+        if self.quantity and self.no_quantity:
+            raise OptionError("Give --quantity or --no-quantity, not both.")
         if self.top and self.top_levels:
             raise OptionError("Give --top or --top-levels, not both.")
         if self.algorithm == "kavosh" and self.algorithm_options:
@@ -91,6 +93,10 @@ class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algori
     @property
     def stores(self) -> dict[str, servers.Server]:
         return {role: server for role, server in self.given(Stores).items() if role != "batch"}
+
+    @property
+    def counts_returns(self) -> bool:
+        return self.no_quantity or self.quantity == ""
 
     @property
     def has_support(self) -> bool:

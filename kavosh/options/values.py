@@ -4,6 +4,7 @@ rest of a sentence that begins with the option's name."""
 import codecs
 import re
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ Parsed = TypeVar("Parsed")
 
 UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+DATE_CODES = {"yyyy": "%Y", "yy": "%y", "mmm": "%b", "mm": "%m", "m": "%m", "dd": "%d", "d": "%d"}
+A_DAY = datetime(2001, 2, 3, tzinfo=UTC)
 
 
 def parsed(flag: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
@@ -119,6 +122,29 @@ def separator(value: Any) -> str:
     if len(character) != 1 or not character.isascii() or character in '\r\n"':
         raise ValueError(f"must be one ASCII character, or tab or space, not {value!r}")
     return character
+
+
+def delimiter(value: Any) -> str:
+    """Also several marks together, such as ::."""
+    return str(value) if re.fullmatch(r"[!#-/:-@^_|~]{2,4}", str(value)) else separator(value)
+
+
+def column_or_false(value: Any) -> str:
+    """False, for no column, is the empty name."""
+    return "" if value is False else str(value)
+
+
+def date_format(value: Any) -> str:
+    """In strftime's codes, or in a spreadsheet's letters, as DD/MM/YYYY."""
+    format = str(value)
+    if "%" not in format:
+        format = re.sub("yyyy|yy|mmm|mm?|dd?", lambda found: DATE_CODES[found[0]], format.lower())
+    try:
+        if datetime.strptime(A_DAY.strftime(format), format).date() == A_DAY.date():
+            return format
+    except (ValueError, re.error):
+        pass
+    raise ValueError(f"must give the day, the month and the year, as %d/%m/%Y or MM/DD/YY does, not {value!r}")
 
 
 def encoding(value: Any) -> str:

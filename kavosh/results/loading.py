@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 
 from kavosh import measures
 from kavosh.baskets.cells import is_list, is_text
+from kavosh.baskets.recipe import NEWEST_FORMAT
 from kavosh.baskets.stored import METADATA_KEY
 from kavosh.common import arrays
 from kavosh.common.phrases import listed
 from kavosh.errors import InputError, KavoshError, check_version
 from kavosh.kernels.types import Lists
 from kavosh.results import tables, text_formats
-from kavosh.results.writers import VERSION
 
 NEEDED = {
     "itemsets": ("items", "count", "support"),
@@ -84,7 +84,7 @@ def read_parquet(path: Path, name: str) -> Loaded:
     if (noted := (pq.read_metadata(parts[-1]).metadata or {}).get(METADATA_KEY)) is None:
         return result_of_rows(pa.concat_tables(pq.ParquetFile(part).read() for part in parts), name)
     parameters = json.loads(noted)
-    check_version(name, parameters.pop("version"), VERSION)
+    check_version(name, parameters.pop("version"), NEWEST_FORMAT)
     if parameters["format"] not in NEEDED:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)

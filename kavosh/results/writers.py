@@ -8,12 +8,11 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
+from kavosh.baskets.recipe import format_version
 from kavosh.baskets.stored import METADATA_KEY
 from kavosh.common import files, progress
 from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
-
-VERSION = 1
 
 
 class Writable(NamedTuple):
@@ -63,7 +62,8 @@ def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters:
     with pq.ParquetWriter(file, schema, store_schema=False) as writer:
         for batch in batches:
             writer.write(batch)
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps({"version": VERSION, **parameters})})
+        version = format_version(parameters.get("recipe"))
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps({"version": version, **parameters})})
 
 
 def write_csv(result: Writable, file: IO[bytes]) -> None:
@@ -99,7 +99,7 @@ def write_workbook(result: Writable, file: IO[bytes]) -> None:
 
     workbooks.check_fits(len(result.table))
     batches = with_progress(result.in_order(), len(result.table))
-    workbooks.write(batches, result.table, result.parameters, VERSION, file)
+    workbooks.write(batches, result.table, result.parameters, format_version(result.parameters.get("recipe")), file)
 
 
 WRITERS: dict[str, Callable[[Writable, IO[bytes]], None]] = {

@@ -9,6 +9,7 @@ from kavosh.baskets.dictionary import added_up
 from kavosh.baskets.recipe import Recipe, fold
 from kavosh.errors import InputError
 from kavosh.layouts.agreement import check_agrees
+from kavosh.layouts.particulars import with_particulars
 from kavosh.layouts.reader import Input
 from kavosh.mining.findings import RunReport
 from kavosh.mining.partitioning import Partitioning
@@ -86,12 +87,14 @@ def joining_the_store(input: Input, options: Options) -> Input:
     if essence(earlier.recipe, input.is_open) != essence(input.recipe, input.is_open):
         raise InputError(f"{store.server} ({earlier.recipe}) and {input.name} ({input.recipe}) have different recipes.")
     check_agrees(earlier.recipe, options, str(store.server))
-    return replace(input, recipe=earlier.recipe, is_open=False)
+    recipe = earlier.recipe if input.sources[0].recipe else with_particulars(earlier.recipe, input.sources, options)
+    return replace(input, recipe=recipe, is_open=False)
 
 
 def essence(recipe: Recipe, without_bins: bool) -> object:
+    """What a batch must share with the store. The rest, such as whether returns count, it takes from there."""
     columns = {fold(name) for name in (*(each.name for each in recipe.attributes), *recipe.left_out)}
-    return (recipe.layout, recipe.ignore_case, columns) if without_bins else recipe
+    return (recipe.layout, recipe.ignore_case, columns) if without_bins else recipe.as_in_version_1()
 
 
 def publish(cluster: Cluster, reads: str | None, scratch: ScratchSpace) -> Published:

@@ -85,7 +85,17 @@ def wanders(rows: Grid) -> bool:
                 places[cell].add(place)
                 uses[cell] += 1
     wandering = sum(count for cell, count in uses.items() if len(places[cell]) > 1)
-    return wandering > 0.3 * sum(map(filled, rows)) and not repeats_within_rows(rows)
+    return wandering > 0.3 * sum(map(filled, rows)) and not repeats_within_rows(rows) and not has_own_field(rows)
+
+
+def has_own_field(rows: Grid) -> bool:
+    """Whether full rows have a column that shares no value with its neighbour. An id or two may lead a basket."""
+    if len(rows) < 20 or any(filled(row) != len(rows[0]) for row in rows[len(rows) // 2 :]):
+        return False
+    columns = [set(column) for column in zip(*rows[len(rows) // 2 :], strict=False)]
+    while columns and len(columns[0]) > 0.45 * len(rows):
+        del columns[0]
+    return any(this.isdisjoint(that) for this, that in pairwise(columns))
 
 
 def begins_with_units(rows: Grid) -> bool:
@@ -95,10 +105,3 @@ def begins_with_units(rows: Grid) -> bool:
     labelled = [place for place, cell in enumerate(rows[0]) if cell]
     columns = [[row[place] for row in rows[1:] if place < len(row) and row[place]] for place in labelled]
     return all(cells and all(map(is_number, cells)) for cells in columns)
-
-
-def comes_in_runs(cells: Sequence[str]) -> bool:
-    """Whether many values each fill a few consecutive rows, as the key of a sorted log does."""
-    runs = 1 + sum(this != that for this, that in pairwise(cells))
-    distinct = len(set(cells))
-    return max(3, len(cells) / 40) <= distinct <= len(cells) / 1.3 and runs <= 1.05 * distinct

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +17,6 @@ from kavosh.baskets.recipe import Recipe, find_columns
 from kavosh.errors import InputError
 from kavosh.sources.source import (
     ROWS_PER_PIECE,
-    SAMPLE_CELLS,
     SAMPLE_ROWS,
     Division,
     FileSplit,
@@ -26,17 +26,21 @@ from kavosh.sources.source import (
     Sample,
     Source,
     Split,
+    rows_per_stretch,
+    stretches,
 )
 
 CELLS_PER_PIECE = 2**23
+CELLS_SURVEYED = 2**21
 BYTES_PER_PARQUET_SPLIT, MOST_PARQUET_SPLITS = 2**26, 8
 
 
 def sample_of(table: pa.Table | pa.RecordBatch, has_header: bool = True) -> Sample:
-    head = table.slice(0, max(30, min(SAMPLE_ROWS, SAMPLE_CELLS // max(table.num_columns, 1))))
-    lists = [field.name for field in head.schema if cells.is_list(field.type)]
-    columns = list(map(as_sample, head.columns))
-    return Sample(head.column_names, [list(row) for row in zip(*columns, strict=True)], has_header, lists)
+    lists = [field.name for field in table.schema if cells.is_list(field.type)]
+    rows: list[list[str]] = []
+    for span in stretches(len(table), rows_per_stretch(table.num_columns)):
+        rows += map(list, zip(*map(as_sample, table[span].columns), strict=True))
+    return Sample(table.column_names, rows, has_header, lists)
 
 
 def as_sample(column: pa.Array) -> list[str]:
@@ -83,7 +87,8 @@ class Batches(Source):
 class Table(Batches):
     def __init__(self, table: pa.Table, name: str, has_header: bool = True) -> None:
         self.table, self.name = table, name
-        self.sample = sample_of(table, has_header)
+        sample = sample_of(table, has_header)
+        self.sample = replace(sample, is_whole=len(sample.rows) == len(table))
 
     def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
         yield self.table
@@ -120,6 +125,18 @@ class ParquetFile(ColumnarFile):
         assert isinstance(whole_file, FileSplit)
         return Division(in_parts(whole_file, self.stored_bytes / BYTES_PER_PARQUET_SPLIT), request.recipe)
 
+    @cached_property
+    def survey(self) -> Sample:
+        """A row group can be entered only at its start."""
+        import pyarrow.parquet as pq
+
+        with reading(self.name, "a Parquet file"), pq.ParquetFile(self.path, buffer_size=2**16) as file:
+            groups = sorted({0, file.num_row_groups // 2, file.num_row_groups - 1})
+            size = max(CELLS_SURVEYED // (len(file.schema) * len(groups) ** 3), SAMPLE_ROWS)
+            batches = [batch for group in groups for batch in islice(file.iter_batches(size, [group]), 1)]
+            sample = sample_of(pa.Table.from_batches(batches, file.schema_arrow))
+            return replace(sample, is_whole=len(sample.rows) == file.metadata.num_rows) if batches else self.sample
+
     def batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
         import pyarrow.parquet as pq
 
@@ -127,7 +144,7 @@ class ParquetFile(ColumnarFile):
             schema = pq.ParquetFile(self.path).schema
             wanted, as_codes = None, None
             if recipe and recipe.item is not None:
-                wanted = find_columns(recipe.named_columns, schema.to_arrow_schema().names, self.name)
+                wanted = find_columns(recipe.needed_columns, schema.to_arrow_schema().names, self.name)
                 # Items are mostly stored as codes already, and need not become strings on the way.
                 as_codes = [leaf.path for leaf in schema if re.match(rf"{re.escape(wanted[0])}(\.|$)", leaf.path)]
             with pq.ParquetFile(self.path, read_dictionary=as_codes, page_checksum_verification=True) as file:

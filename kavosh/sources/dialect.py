@@ -1,4 +1,4 @@
-"""How a text file is written: its encoding, its delimiter, and what stands above and below its rows."""
+"""How a text file is written: its encoding, its delimiter, and what stands above, below and between its rows."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,9 +11,16 @@ from kavosh.baskets.item_codes import tidy
 from kavosh.baskets.vocabulary import Vocabulary
 from kavosh.sources.rows import SPACES, end_of_last_row, split_cells, unquoted
 
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes"}
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", "::": "double colons"}
+# ASCII's unit separator stands in for a delimiter of several characters, which no fast parser takes.
+STAND_IN = "\x1f"
 # Fixed-width exports pad a cell with NULs.
 NUL_PADDING = re.compile(rb'(?<=[^\0][^\0\r\n])\0{1,255}(?=[,;|"\t\r\n])')
+# What is not an item in SPMF's lines: utilities, the ends of itemsets and sequences, and times.
+SPMF_MARKS = {
+    "utilities": re.compile(rb":[^\r\n]*"),
+    "sequences": re.compile(rb"-1\b|-2\b[^\r\n]*|<\d+>|\[\d+\]"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,13 @@ class Dialect:
     columns: list[str] = field(default_factory=list)
     spaced_quotes: bool = False
     item_names: dict[str, str] = field(default_factory=dict)  # From SPMF's @ITEM lines.
+    spmf: str = ""  # One of SPMF_MARKS.
+    comment: str = ""  # A pattern for the start of a comment line.
+    # Where the delimiter is a guess, those others that would prove it wrong by parting a line.
+    rivals: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        details = [DELIMITERS.get(self.delimiter, "spaces" if self.delimiter == SPACES else repr(self.delimiter))]
+        details = [f"SPMF's {self.spmf}" if self.spmf else name_of(self.delimiter)]
         if self.encoding != "utf-8":
             details.append(self.encoding)
         details.append(f"header on line {self.top_lines}" if self.header else "no header")
@@ -44,18 +55,40 @@ class Dialect:
         """From a cell's bytes to its text."""
         return bytes.decode if self.delimiter == SPACES else unquoted
 
-    def split(self, text: str) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not blank, with the number of its last line.
+    @property
+    def separator(self) -> str:
+        """The one character that parts the cells of `plain` lines."""
+        return self.delimiter if len(self.delimiter) == 1 else STAND_IN
+
+    def plain(self, lines: bytes) -> bytes:
+        """Nothing but cells and separators, each row still on its own line."""
+        if self.comment and any(mark in lines for mark in (b"#", b"%", b"@")):
+            lines = re.sub(rb"(?<![^\r\n])(?:%s)[^\r\n]*" % self.comment.encode(), self._unless_a_row, lines)
+        if self.spmf:
+            lines = SPMF_MARKS[self.spmf].sub(b"", lines)
+        return lines if len(self.delimiter) == 1 else lines.replace(self.delimiter.encode(), STAND_IN.encode())
+
+    def _unless_a_row(self, comment: re.Match[bytes]) -> bytes:
+        is_row = self.header and comment[0].count(self.delimiter.encode()) >= len(self.columns) - 1 > 0
+        return comment[0] if is_row else b""
+
+    def split(self, text: str, keeps_blank_rows: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row that holds anything, with the number of its last line.
 
         It stops before a quote that never closes. Reading the rows reports that, with its line.
         """
-        data, vocabulary = f"{text}\n".encode(errors="replace"), Vocabulary()
+        data, vocabulary = self.plain(f"{text}\n".encode(errors="replace")), Vocabulary()
         if self.delimiter != SPACES and b'"' in data:
-            data = data[: end_of_last_row(np.frombuffer(data, np.uint8), ord(self.delimiter))]
-        rows, ends = split_cells(data, self.delimiter, True, vocabulary)
+            data = data[: end_of_last_row(np.frombuffer(data, np.uint8), ord(self.separator))]
+        rows, ends = split_cells(data, self.separator, True, vocabulary)
         words, numbers = [tidy(self.decode(word)) for word in vocabulary.words_from(0)], rows.items.tolist()
         line_breaks = [found.start() for found in re.finditer(rb"\r\n?|\n", data)]
         lines = np.searchsorted(line_breaks, ends, "right").tolist()
         for line, (start, end) in zip(lines, pairwise(rows.offsets.tolist()), strict=True):
-            if any(cells := [words[number] for number in numbers[start:end]]):
+            cells = [words[number] for number in numbers[start:end]]
+            if any(cells) or (keeps_blank_rows and len(cells) == len(self.columns)):
                 yield line, cells
+
+
+def name_of(delimiter: str) -> str:
+    return DELIMITERS.get(delimiter, "spaces" if delimiter == SPACES else repr(delimiter))

@@ -14,8 +14,11 @@ from kavosh.common import files
 from kavosh.common.phrases import did_you_mean, listed
 from kavosh.errors import InputError, missing_extra
 from kavosh.options.options import Options
+from kavosh.sources import clues
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.text.file import TextFile
+
+BEFORE_ARFF_COMMENT = re.compile(r"""^((?>[^%'"]|'(?:\\.|[^'])*'|"(?:\\.|[^"])*")*)(?<=[\s}'"])%.*""")
 
 
 class Export(TextFile):
@@ -83,12 +86,13 @@ def choose_sheet(book: Any, name: str, wanted: str | None) -> str:
 def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
     import arff
 
+    attributes: list[tuple[str, str | list[str]]] = []
+
     def rows() -> Iterator[Sequence[Any]]:
         with path.open(encoding=options.encoding or "utf-8-sig") as file:
-            # Weka allows a comment after a list of values, and the library does not.
-            lines = (re.sub(r"\}\s*%.*", "}", line) if line[:1] == "@" else line for line in file)
-            relation = arff.load(lines, return_type=arff.DENSE_GEN)
-            yield [attribute for attribute, _ in relation["attributes"]]
+            relation = arff.load(map(without_comment, file), return_type=arff.DENSE_GEN)
+            attributes.extend(relation["attributes"])
+            yield [attribute for attribute, _ in attributes]
             yield from relation["data"]
 
     try:
@@ -96,6 +100,13 @@ def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> 
     except (arff.ArffException, UnicodeError) as error:
         raise InputError(f"{name} is not valid ARFF: {error} Correct that line, or pass --encoding.") from error
     export.takes = ("encoding",)
-    if options.item is None:
+    # Weka has no type for true and false. Where most attributes are 0 or 1, the rows say more.
+    binary = [name for name, _ in attributes if {*map(str.casefold, export.sample.cells(name))} <= clues.BINARY]
+    if options.item is None and len(binary) < 0.8 * len(attributes):
         export.sample = replace(export.sample, layout="table")
     return export
+
+
+def without_comment(line: str) -> str:
+    """Weka allows one at the end of any line, and the library does not."""
+    return BEFORE_ARFF_COMMENT.sub(r"\1", line) if "%" in line else line

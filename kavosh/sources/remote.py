@@ -13,7 +13,8 @@ from kavosh.sources.columnar import in_parts
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.formats import FORMATS, PARQUET_FORMATS, open_file
 from kavosh.sources.source import Division, FileSplit, Piece, Request, Sample, Source, Split
-from kavosh.sources.text.file import HADOOP_COMPRESSIONS, TextFile, are_lines_rows, read_head
+from kavosh.sources.text import excerpts
+from kavosh.sources.text.file import HADOOP_COMPRESSIONS, TextFile, are_lines_rows
 from kavosh.sources.text.sniffing import sniff
 
 # Each mapper copies its whole Parquet file, so few share one.
@@ -37,14 +38,14 @@ class RemoteFiles(Source):
         compression = compression_of(self.name)
         try:
             with shell.opened(self.name) as stream:
-                head, is_whole = read_head(pa.input_stream(stream, compression=compression))
+                start = excerpts.from_stream(pa.input_stream(stream, compression=compression))
         except OSError as error:
             raise InputError(f"{self.name} is damaged or was cut short ({error}). Copy it again.") from error
-        dialect, sample = sniff(self.name, head, head if is_whole else b"", options, None)
-        if is_whole or compression or not dialect.header:
+        dialect, sample = sniff(self.name, start, options, None)
+        if start.reaches_end or compression or not dialect.header:
             return dialect, sample
         tail = shell.run("-tail", hdfs.literal(self.name)).encode(dialect.encoding, "replace")
-        return sniff(self.name, head, tail, options, None)
+        return sniff(self.name, excerpts.Excerpts(start.head, [*start.later, tail], reaches_end=True), options, None)
 
     def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]:
         raise InputError(f"{self.name} can be read only by a job. Add --runner hadoop.")

@@ -113,3 +113,17 @@ def end_of_last_row(text: Bytes, delimiter: int) -> int:
             if byte == delimiter:
                 break
     return end
+
+
+@kernel
+def next_cell_of_several_lines(text: Bytes, delimiter: int, position: int) -> tuple[int, int]:
+    """The start and the end of the next quoted part that holds a line break. Both are `len(text)` if there is none."""
+    while position < len(text):
+        start, position = position, skip_quoted(text, position)
+        for byte in text[start:position]:
+            if is_line_break(byte):
+                return start, position
+        while position < len(text) and text[position] != delimiter and not is_line_break(text[position]):
+            position += 1
+        position += 1
+    return len(text), len(text)

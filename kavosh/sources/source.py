@@ -17,13 +17,14 @@ from kavosh.common.servers import Server
 from kavosh.errors import InputError, Place
 from kavosh.sources.dialect import Dialect
 
-SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
+SAMPLE_ROWS = 1000
+STRETCH_ROWS, STRETCH_CELLS = 700, 7000
 ROWS_PER_PIECE = 2**18
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The first rows, as trimmed text. Without a header, the columns are named 1, 2, 3 and so on."""
+    """Stretches of rows, as trimmed text. Without a header, the columns are named 1, 2, 3 and so on."""
 
     columns: list[str]
     rows: list[list[str]]
@@ -32,10 +33,23 @@ class Sample:
     layout: str | None = None  # When the format itself says.
     by_spaces: bool = False
     was_onehot: bool = False  # A matrix, whose rows have become lists of its columns.
+    is_whole: bool = False
 
     def cells(self, column: str) -> list[str]:
         place = self.columns.index(column)
         return [row[place] for row in self.rows if place < len(row) and row[place]]
+
+
+def rows_per_stretch(width: int) -> int:
+    """Wide inputs get fewer rows, so that judging them stays quick."""
+    return max(40, min(STRETCH_ROWS, STRETCH_CELLS // max(width, 1)))
+
+
+def stretches(rows: int, most: int) -> list[slice]:
+    """So many rows from the start, the middle and the end. If that is all of them, they are one stretch."""
+    if rows <= 3 * most:
+        return [slice(0, rows)]
+    return [slice(start, start + most) for start in (0, (rows - most) // 2, rows - most)]
 
 
 def numbered(width: int) -> list[str]:
@@ -47,6 +61,7 @@ class Piece(ABC):
 
     source: str
     nbytes: int
+    is_text = False  # Where a row of blanks may be no more than an empty line.
 
     @property
     @abstractmethod
@@ -122,7 +137,13 @@ class Source(ABC):
     copy: files.Temporary | None = None  # Keeps the file at `path` alive, if it is a copy.
     origin: Path | None = None  # The user's own file...
     stamp: tuple[int, ...] = ()  # ...and how it was before any of it was read.
+    is_filtered = False  # Whether it holds only the rows that --where keeps.
     takes: tuple[str, ...] = ()  # Which of the options that describe a file apply to this kind.
+
+    @property
+    def survey(self) -> Sample:
+        """A sample from across the input, where that takes more work than one from its start."""
+        return self.sample
 
     @abstractmethod
     def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]: ...

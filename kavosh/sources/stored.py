@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from kavosh.baskets.recipe import Recipe
-from kavosh.baskets.stored import METADATA_KEY, VERSION
+from kavosh.baskets.recipe import NEWEST_FORMAT, Recipe
+from kavosh.baskets.stored import METADATA_KEY
 from kavosh.errors import InputError, check_version
 from kavosh.sources.columnar import ParquetFile, reading
 from kavosh.sources.source import Sample
@@ -26,5 +26,5 @@ class StoredFile(ParquetFile):
         metadata = json.loads(noted)
         if metadata["format"] != "baskets":
             raise InputError(f"{name} holds {metadata['format']}, not baskets. Open it with kavosh.load.")
-        check_version(name, metadata["version"], VERSION)
+        check_version(name, metadata["version"], NEWEST_FORMAT)
         self.recipe = Recipe.from_json(metadata["recipe"])

@@ -10,7 +10,8 @@ from kavosh.sources.source import Division, Request, Split
 from kavosh.stores.query import Query
 
 # The server tells values of these types apart just as their spellings do, so an index on them serves.
-BARE_TYPES = ("int2", "int4", "int8", "numeric", "float4", "float8", "date", "timestamp", "timestamptz", "uuid")
+NUMBER_TYPES = ("int2", "int4", "int8", "numeric", "float4", "float8")
+BARE_TYPES = (*NUMBER_TYPES, "date", "timestamp", "timestamptz", "uuid")
 SAMPLED_KEYS = 20_000
 
 
@@ -31,22 +32,32 @@ class PostgresInput(Query):
 
     def divide(self, request: Request) -> Division:
         recipe, skipped = request.recipe, {}
-        ranges = self.by_key(recipe.basket[0], request.mappers) if recipe.basket else self.by_position(request.mappers)
-        if recipe.layout == "log":
-            assert recipe.item is not None
-            has_key = " AND ".join(f"{self.compared(column)} IS NOT NULL" for column in recipe.basket)
-            relations = [self.grouped(recipe, f"{has_key} AND ({each})", request.with_keys) for each in ranges]
-            ((keyless,),) = self.ask(
-                f"SELECT count({self.compared(recipe.item)}) FROM {self.relation} WHERE NOT ({has_key})"
+        is_grouped = recipe.layout == "log" and self.can_group(recipe)
+        ranges = self.by_key(recipe, request.mappers) if recipe.basket else self.by_position(request.mappers)
+        if is_grouped:
+            has_key = " AND ".join(f"{self.compared(column, recipe)} IS NOT NULL" for column in recipe.basket)
+            is_return = f"coalesce({self.quoted(recipe.quantity)} <= 0, false)" if recipe.quantity else "false"
+            kept = f"{has_key} AND NOT {is_return}"
+            relations = [self.grouped(recipe, f"{kept} AND ({each})", request.with_keys) for each in ranges]
+            (counts,) = self.ask(
+                f"SELECT count({self.compared(recipe.item or '', Recipe('log'))}) FILTER (WHERE NOT ({has_key})), "
+                f"count(*) FILTER (WHERE {has_key}) FROM {self.relation} WHERE NOT ({kept})"
             )
-            skipped = {recipe.keyless: keyless} if keyless else {}
+            skipped = {
+                reason: rows for reason, rows in zip((recipe.keyless, recipe.returned), counts, strict=True) if rows
+            }
             recipe = replace(recipe_for_reading(recipe), basket=("basket",) if request.with_keys else ())
         else:
             relations = [f"(SELECT * FROM {self.relation} WHERE {each}) AS split" for each in ranges]
         ((snapshot,),) = self.ask("SELECT pg_export_snapshot()")
         return Division([QuerySplit(self.name, snapshot, relation) for relation in relations], recipe, skipped)
 
-    def compared(self, column: str) -> str:
+    def can_group(self, recipe: Recipe) -> bool:
+        """Dates and quantities that are text have many spellings, so the job reads those and groups the rows itself."""
+        has_typed_dates = all(self.column_types[each.column] == "date" for each in recipe.particulars.key_dates)
+        return has_typed_dates and (not recipe.quantity or self.column_types.get(recipe.quantity) in NUMBER_TYPES)
+
+    def compared(self, column: str, recipe: Recipe) -> str:
         """SQL for a key's column as `layouts/keys.py` compares it, and NULL where that is blank."""
         if self.column_types[column] in BARE_TYPES:
             return self.quoted(column)
@@ -54,13 +65,17 @@ class PostgresInput(Query):
         if self.connection.get_parameter_status("server_encoding") == "UTF8":
             text, spaces = f"normalize(translate({text}, chr(160), ' '))", spaces + keys.wide_spaces()
         escaped = "".join(f"\\u{ord(space):04x}" for space in spaces)
-        return f"NULLIF(btrim({text}, E'{escaped}'), '')"
+        text = f"btrim({text}, E'{escaped}')"
+        if recipe.normalises_keys:
+            text = f"regexp_replace({text}, $${keys.WHOLE_NUMBER} $$, $$\\1$$, 'x')"
+            text = f"regexp_replace({text}, $${keys.NULL} $$, '', 'x')"
+        return f"NULLIF({text}, '')"
 
     def grouped(self, recipe: Recipe, condition: str, with_keys: bool) -> str:
         """A relation of the baskets whose rows meet the condition, in the form of stored ones."""
         assert recipe.item is not None
         parts = (
-            self.as_key(each) if self.column_types[each] in BARE_TYPES else self.compared(each)
+            self.as_key(each) if self.column_types[each] in BARE_TYPES else self.compared(each, recipe)
             for each in recipe.basket
         )
         key, weight = f"concat_ws('{keys.SHOWN_JOINT}', {', '.join(parts)})", "1"
@@ -71,11 +86,12 @@ class PostgresInput(Query):
         cells = f"array_agg({self.quoted(recipe.item)}) AS items, {weight} AS weight"
         if with_keys:
             cells += f", {key} AS basket"
-        groups = ", ".join(map(self.compared, recipe.basket))
+        groups = ", ".join(self.compared(column, recipe) for column in recipe.basket)
         return f"(SELECT {cells} FROM {self.relation} WHERE {condition} GROUP BY {groups}) AS split"
 
-    def by_key(self, column: str, mappers: int) -> list[str]:
-        key, shares = self.compared(column), ", ".join(str(mapper / mappers) for mapper in range(1, mappers))
+    def by_key(self, recipe: Recipe, mappers: int) -> list[str]:
+        key = self.compared(recipe.basket[0], recipe)
+        shares = ", ".join(str(mapper / mappers) for mapper in range(1, mappers))
         sample = f"SELECT {key} AS key FROM {self.relation} ORDER BY random() LIMIT {SAMPLED_KEYS}"
         quantiles = (
             f"SELECT percentile_disc(ARRAY[{shares}]::float8[]) WITHIN GROUP (ORDER BY key) FROM ({sample}) AS s"

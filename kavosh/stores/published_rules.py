@@ -15,13 +15,13 @@ import pyarrow as pa
 
 from kavosh.baskets.cells import name_of
 from kavosh.baskets.item_codes import identity
+from kavosh.baskets.recipe import NEWEST_FORMAT, format_version
 from kavosh.common import arrays
 from kavosh.errors import InputError, check_version
 from kavosh.results import tables
 from kavosh.results.loading import Loaded, with_codes
 from kavosh.stores.redis import Redis, ScratchSpace
 
-VERSION = 1
 BYTES_PER_WRITE = 2**24
 
 SWAP = """
@@ -41,7 +41,7 @@ def publish(table: pa.Table, parameters: dict[str, Any], store: Redis) -> None:
     """Replace the rules under the store's name, all at once."""
     key, scratch = store.key("rules"), ScratchSpace(store, secrets.token_hex(8), "rules")
     table = table.combine_chunks()
-    header = json.dumps({"version": VERSION, **parameters}).encode()
+    header = json.dumps({"version": format_version(parameters.get("recipe")), **parameters}).encode()
     waiting, fields = {"header": header, "schema": tables.decoded(table[:0]).schema.serialize().to_pybytes()}, 2
     try:
         for field, rows in filed(table):
@@ -87,7 +87,7 @@ def fetch(store: Redis, cart: Iterable[Any] | None = None) -> Loaded:
     if not found:
         raise InputError(f"{store.server} holds no rules. Publish them with: kavosh rules INPUT -o URL")
     parameters, schema = json.loads(found.pop("header")), pa.ipc.read_schema(pa.py_buffer(found.pop("schema")))
-    check_version(store.server, parameters.pop("version"), VERSION)
+    check_version(store.server, parameters.pop("version"), NEWEST_FORMAT)
     parameters.pop("in_order", None)  # They are filed by item.
     batches = [pa.ipc.read_record_batch(pa.py_buffer(value), schema) for value in found.values()]
     return Loaded(with_codes(pa.Table.from_batches(batches, schema).combine_chunks()), parameters)

@@ -12,6 +12,7 @@ from kavosh.baskets.recipe import Recipe, find_columns
 from kavosh.common import arrays
 from kavosh.common.servers import Server
 from kavosh.errors import InputError, OptionError
+from kavosh.layouts.filtering import condition_of
 from kavosh.options.options import Options
 from kavosh.sources.columnar import Batches
 from kavosh.sources.source import SAMPLE_ROWS
@@ -46,11 +47,28 @@ class Query(Batches):
         if (options.table is None) == (options.query is None):
             raise OptionError(f"{server} needs either --table NAME or --query SQL.")
         if options.query is not None:
-            return cls(server, f"the query on {server}", f"({options.query.strip().rstrip(';')}\n) AS input")
-        assert options.table is not None
-        source = cls(server, f"{options.table} on {server}")
-        source.relation = source.find_table(options.table)
+            source = cls(server, f"the query on {server}", f"({options.query.strip().rstrip(';')}\n) AS input")
+        else:
+            source = cls(server, f"{options.table} on {server}")
+            source.relation = source.find_table(options.table or "")
+        if options.where is not None:
+            source.keep_only(options.where)
         return source
+
+    def keep_only(self, where: str) -> None:
+        """The server heeds the letter case of a column's name, so the condition's own spellings become aliases."""
+        condition, columns = condition_of(where), list(self.column_types)
+        condition.check_functions()
+        aliases = {
+            alias: column
+            for name, column in zip(condition.columns, find_columns(condition.columns, columns, self.name), strict=True)
+            for alias in (name, name.lower())
+            if alias not in columns
+        }
+        listed = ", ".join(f"whole.{self.quoted(column)} AS {self.quoted(alias)}" for alias, column in aliases.items())
+        rows = f"(SELECT * FROM {self.relation}) AS whole, LATERAL (SELECT {listed}) AS aliases"
+        self.relation = f"(SELECT whole.* FROM {rows} WHERE ({where}\n)) AS input"
+        self.name, self.is_filtered = f"{self.name} where {where}", True
 
     def ask(self, statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
         with talking_to(self.server, InputError), self.connection.cursor() as cursor:
@@ -80,7 +98,7 @@ class Query(Batches):
     def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
         types = self.column_types
         if recipe and recipe.item is not None:
-            types = {name: types[name] for name in find_columns(recipe.named_columns, list(types), self.name)}
+            types = {name: types[name] for name in find_columns(recipe.needed_columns, list(types), self.name)}
         keys = find_columns(recipe.basket, list(types), self.name) if recipe else []
         cells = (self.as_key(name) if name in keys else self.as_cell(name) for name in types)
         select = f"SELECT {', '.join(cells)} FROM {self.relation}"

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from kavosh.baskets.dictionary import Dictionary
-from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.recipe import NEWEST_FORMAT, Recipe, format_version
 from kavosh.baskets.rows import GOLDEN_RATIO, Rows
 from kavosh.baskets.stored import empty_baskets, table_of
 from kavosh.common import arrays
@@ -25,7 +25,6 @@ from kavosh.sources.columnar import Batches
 from kavosh.sources.stored import STORED_SAMPLE
 from kavosh.stores.redis import Redis, ScratchSpace, redis
 
-VERSION = 1
 BYTES_PER_BASKET = 40
 
 # Whole or not at all. Redis refuses only a script's first write for lack of memory, so that one comes first.
@@ -107,7 +106,7 @@ class RedisBaskets(Batches):
         if not index:
             return None
         header = json.loads(index.pop(b"header"))
-        check_version(store.server, header["version"], VERSION)
+        check_version(store.server, header["version"], NEWEST_FORMAT)
         listed = [Batch(**json.loads(listing)) for _, listing in sorted(index.items())]
         return cls(store, Recipe.from_json(header["recipe"]), listed)
 
@@ -159,7 +158,7 @@ def commit(scratch: ScratchSpace, batch: Batch, recipe: Recipe, id: str | None) 
     """Add the batch to the store's name, unless another run has meanwhile."""
     store, fields = scratch.store, [batch.dictionary, *batch.rows]
     batch = replace(batch, key=scratch.key.replace("scratch", "batch", 1))
-    header = json.dumps({"version": VERSION, "recipe": recipe.to_json()}, sort_keys=True)
+    header = json.dumps({"version": format_version(recipe.to_json()), "recipe": recipe.to_json()}, sort_keys=True)
     with store.talking() as client:
         if losers := {field.decode() for field in client.hkeys(scratch.key)} - set(fields):
             client.hdel(scratch.key, *losers)

@@ -22,7 +22,7 @@ BASKETS = random_baskets(random.Random(5), 40, 60_000)
 
 
 def test_errors_survive_pickling(tmp_path):
-    (tmp_path / "a.csv").write_text("a,b,c\n1,mo,tea\n1,mo,jam\n2,mo,tea\n")
+    (tmp_path / "a.csv").write_text("1,0,1\n0,0,1\n1,1,0\n")
     with pytest.raises(errors.AmbiguousLayout) as raised:
         kavosh.read(tmp_path / "a.csv")
     for error in (raised.value, kavosh.InputError(": odd.", errors.Place("a.csv", 7)), kavosh.OptionError("No.")):

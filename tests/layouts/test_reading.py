@@ -80,20 +80,6 @@ SPELLINGS = {
 }
 
 
-@pytest.fixture(params=[{}, {"runner": "inline", "nodes": 3}], ids=["embedded", "job"])
-def mine(request):
-    return lambda data, **options: kavosh.mine_itemsets(data, **{"min_count": 2, **options, **request.param})
-
-
-@pytest.fixture
-def file_of(tmp_path):
-    def write(content, name="input.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_layout_saved_any_way(mine, file_of, layout, spelling):
@@ -136,10 +122,10 @@ def test_quoted_line_breaks(mine, file_of):
 
 
 def test_a_job_refuses_a_quoted_line_break_that_a_split_cuts(file_of):
-    path = file_of("a,b\nc\n" * 1500 + '"' + "x\n" * 3000 + '"\n')
-    assert len(kavosh.read(path)) == 3001
-    with pytest.raises(kavosh.InputError, match="line 3,001: a quote opens and never closes"):
-        kavosh.mine_itemsets(path, min_count=2, runner="inline")
+    path = file_of("order,item,note\n" + "1,a,\n2,b,\n" * 1500 + '3,c,"' + "x\n" * 9000 + '"\n')
+    assert len(kavosh.read(path, layout="log", basket="order", item="item")) == 3
+    with pytest.raises(kavosh.InputError, match="line 3,002: a quote opens and never closes"):
+        kavosh.mine_itemsets(path, min_count=2, basket="order", item="item", runner="inline")
 
 
 @pytest.mark.parametrize("layout", ["ragged", "headed", "log", "onehot"])
@@ -295,30 +281,6 @@ def test_ambiguous_or_dirty_numbers_are_refused(mine, file_of):
         mine(file_of(as_csv(rows)))
 
 
-@pytest.mark.parametrize(
-    "rows",
-    [
-        LOG[1:],
-        sorted(LOG[1:]),
-        [[order, str(ITEMS.index(item))] for order, item in LOG[1:]],
-        [[order, item, "2", "9.99"] for order, item in sorted(LOG[1:])],
-        [["Bestellung", "Artikel", "Menge"]] + [[order, item, "2"] for order, item in LOG[1:]],
-        [["Bon", "Tag", "Ware", "Menge", "Kasse"]] + [[o, "Mo", item, "2", "k1"] for o, item in sorted(LOG[1:])],
-        [["when", "who", "product", "shop"]] + [["today", order, item, "x"] for order, item in LOG[1:]],
-        [[str(int(item in basket)) for item in ITEMS] for basket in BASKETS],
-        [list("xyz"), *([str(n % 3), str(n % 4), str(n % 5)] for n in range(30))],
-    ],
-)
-def test_doubt_stops_the_run_with_the_choices(file_of, rows):
-    with pytest.raises(kavosh.InputError, match=r"(?s)Cannot tell how to read.*--layout table"):
-        kavosh.read(file_of(as_csv(rows)))
-
-
-def test_a_log_with_only_its_item_named_is_not_taken_for_baskets(file_of):
-    with pytest.raises(kavosh.InputError, match="--basket order"):
-        kavosh.read(file_of(as_csv(LOG)), item="product")
-
-
 GOOD_LOG = "order,item\n" + "1,a\n" * 40_000
 
 
@@ -333,7 +295,7 @@ GOOD_LOG = "order,item\n" + "1,a\n" * 40_000
         ("a.csv.gz", gzip.compress(random.Random(0).randbytes(9999).hex().encode())[:-99], "cut short"),
         ("a.csv", b'a,b\nc\n"d,e\n', "line 3: a quote opens and never closes"),
         ("a.csv", GOOD_LOG.encode() + b"2", "line 40,002 has 1 cell where the other rows have 2"),
-        ("a.csv", GOOD_LOG.encode() + b"2,caf\xe9\n", "line 40,002 is not utf-8 text.*--encoding"),
+        ("a.csv", GOOD_LOG.encode() + b"2,caf\xe9\n" + b"1,a\n" * 99_000, "line 40,002 is not utf-8 text.*--encoding"),
         ("a.dat", b"1 2\n3\n" * 40_000 + b"\0" * 999, "line 80,001 holds binary data"),
         ("a.parquet", b"PAR1 and no more", "not a Parquet file, or was cut short"),
         ("a.xlsx", b"PK\x03\x04", "not a workbook"),

@@ -102,8 +102,22 @@ def test_arules_rule_count_on_adult(data):
         ),
         ("BreadBasket_DMS.csv", {"basket": "Transaction", "item": "Item"}, 9531, 95, ["Coffee"], 4528),
         ("BreadBasket_DMS.csv", {"basket": "transaction", "item": "ITEM"}, 9531, 95, ["Coffee", "Bread"], 852),
-        ("online_retail.parquet", {"basket": "InvoiceNo", "item": "StockCode"}, 25_900, 4070, ["22386", "85099B"], 833),
-        ("online_retail_2010-12-01.csv", {"basket": "InvoiceNo", "item": "Description"}, 143, 1343, None, None),
+        (
+            "online_retail.parquet",
+            {"basket": "InvoiceNo", "item": "StockCode", "no_quantity": True},
+            25_900,
+            4070,
+            ["22386", "85099B"],
+            833,
+        ),
+        (
+            "online_retail_2010-12-01.csv",
+            {"basket": "InvoiceNo", "item": "Description", "quantity": False},
+            143,
+            1343,
+            None,
+            None,
+        ),
         ("basket_analysis.csv", {}, 999, 16, ["Chocolate"], 421),
     ],
 )
@@ -148,8 +162,38 @@ def test_spmf_item_names(data):
 
 
 @pytest.mark.parametrize(
-    "name", ["BreadBasket_DMS.csv", "Groceries_dataset.csv", "online_retail.parquet", "online_retail_2010-12-01.csv"]
+    ("name", "baskets", "items", "item", "count"),
+    [
+        ("real/BreadBasket_DMS.csv", 9531, 95, "Coffee", 4528),
+        ("real/online_retail.parquet", 20_728, 3941, None, None),
+        ("real/online_retail_2010-12-01.csv", 136, None, "WHITE METAL LANTERN", None),
+        ("more/bakery_1000-out1.csv", 1000, 50, "22", 108),
+        ("more/bakery_1000i.csv", 1000, 50, "22", 108),
+        ("more/GroceryStoreDataSet.csv", 20, 11, "BREAD", 13),
+        ("more/epub.dat", 15_732, 936, "doc_11d", 356),
+        ("more/foodmart_utility.txt", 4141, 1559, "1373", 25),
+        ("more/contextPrefixSpanWithNames.txt", 4, 7, "apple", 4),
+        ("more/restaurant_order_details.csv", 5370, None, "113", 596),
+        ("more/chipotle.tsv", 1834, 50, "Chicken Bowl", 615),
+        ("more/data_transaksi.csv", 3003, 17, "Binders", 785),
+        ("more/Supermarket_ru.txt", 44, 7, "ЧАЙ", None),
+    ],
 )
-def test_a_log_is_never_mined_as_something_else(data, name):
-    with pytest.raises(kavosh.InputError, match=r"--basket \S+ --item"):
-        kavosh.mine_rules(data / "real" / name)
+def test_public_files_need_no_options(data, name, baskets, items, item, count):
+    read = kavosh.read(data / name)
+    counts = read.item_counts()
+    assert (len(read), len(counts)) == (baskets, items or len(counts))
+    if item:
+        assert counts[item] == (count or counts[item])
+
+
+def test_a_members_days_are_a_question(data):
+    with pytest.raises(kavosh.errors.AmbiguousLayout) as asked:
+        kavosh.read(data / "real" / "Groceries_dataset.csv")
+    assert [options[1] for options, _ in asked.value.choices[:2]] == ["transaction_number,date", "transaction_number"]
+
+
+def test_online_retail_without_its_returns(data):
+    path = data / "real" / "online_retail.parquet"
+    assert itemsets_in(kavosh.mine_itemsets(path, include=["22386", "85099B"], top=1))[0][1] == 825
+    assert len(kavosh.read(path, where="Country = 'France'")) == 392

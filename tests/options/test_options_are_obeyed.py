@@ -72,11 +72,12 @@ TELLING = {
     "min_lift": 50, "target": "jam", "absent": 1, "max_consequent": 2, "alpha": 1e-30, "measures": "kappa",
     "resume": True, "vertical": "eclat", "filter_bits": 4, "levels_per_job": 2, "dpc_alpha": 2, "dpc_seconds": 0,
     "bisections": 2, "nodes": 2, "mrjob_args": "--cmdenv=A=b", "algorithm": "spc", "by": "confidence",
+    "where": "n = 1", "quantity": "aisle", "date_format": "%d/%m/%Y",
     "n": 1, "holdout": 0.5, "seed": 7, "algorithm_options": {"vertical": "mixed"},
 }  # fmt: skip
 # These say how to work, and must not change the answer. Or they have tests of their own, below.
 OTHERS = {"threads", "memory", "runner", "mapper_store", "reducer_store", "rule_store"}
-OTHERS |= {"ignore", "decimal", "header", "like", "per_consequent", "prune"}
+OTHERS |= {"ignore", "decimal", "header", "like", "no_quantity", "per_consequent", "prune"}
 
 
 def test_no_option_is_forgotten_here():
@@ -99,6 +100,8 @@ def test_each_option_tells(folder, command, name):
     [
         ("log.parquet", AS_LOG | {"header": False}, "--no-header is for delimited text and workbooks"),
         ("log.csv", AS_LOG | {"decimal": ","}, "--decimal is for tables"),
+        ("baskets.csv", {"no_quantity": True}, "--no-quantity is for logs"),
+        ("log.csv", {"like": "log.kavosh", "quantity": "n"}, "--quantity contradicts the recipe"),
         ("log.csv", AS_LOG | {"ignore": "item"}, "'item' is named for two"),
         ("log.csv", {"like": "log.kavosh", "basket": "order"}, "--basket contradicts the recipe"),
         ("table.csv", {"like": "table.kavosh", "ignore": "plan"}, "--ignore contradicts the recipe"),

@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import oracle
+import pyarrow.parquet as pq
 import pytest
 from helpers import in_order, itemsets_in, rules_in
 from servers import OwnRedis
@@ -72,3 +73,13 @@ def test_redis(tmp_path):
         assert itemsets_in(kavosh.mine_itemsets(FOLDER / "monday.csv", **adding)) == oracle.itemsets(expected, 1)
         expected += baskets_of_log("tuesday")
         assert itemsets_in(kavosh.mine_itemsets(FOLDER / "tuesday.csv", **adding)) == oracle.itemsets(expected, 1)
+
+
+def test_an_old_recipe_keeps_its_reading_in_rules_and_only_a_new_one_is_stamped_2(tmp_path):
+    old, new = kavosh.read(FOLDER / "monday.kavosh"), kavosh.read(FOLDER / "monday.csv", basket="order", item="item")
+    assert len(new) < len(old) == len(baskets_of_log("monday"))
+    for baskets, version in ((old, 1), (new, 2)):
+        kavosh.mine_rules(baskets, min_count=1).write(tmp_path / "rules.parquet")
+        assert json.loads(pq.read_metadata(tmp_path / "rules.parquet").metadata[b"kavosh"])["version"] == version
+        counted = kavosh.count(FOLDER / "monday.csv", kavosh.load(tmp_path / "rules.parquet"))
+        assert counted.parameters["baskets"] == len(baskets)

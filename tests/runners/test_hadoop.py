@@ -110,7 +110,7 @@ class TestHadoop2(OnEveryCluster):
     options = ("--version", "2")
 
     def test_bad_input_is_named_with_its_line_and_not_retried(self, cluster, tmp_path):
-        (tmp_path / "a.csv").write_bytes(b"tea,jam\nmilk\n" * 50_000 + b"caf\xe9\n" + b"tea\n" * 9)
+        (tmp_path / "a.csv").write_bytes(b"tea,jam\nmilk\n" * 50_000 + b"caf\xe9\n" + b"tea\n" * 30_000)
         message = cluster.kavosh("rules", tmp_path / "a.csv", "--runner", "hadoop", "--", *SPLITS, status=2)[1]
         assert "a.csv, line 100,001 is not utf-8 text" in message
         assert "FAILED" not in cluster.run("mapred", "job", "-list", "all")[0]
@@ -132,6 +132,20 @@ class TestHadoop2(OnEveryCluster):
         )
         expected = kavosh.mine_rules(tmp_path / "a.csv", target="churn=yes", absent=1)
         assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(expected)
+
+    def test_a_filtered_log_with_returns_and_mixed_keys(self, cluster, tmp_path):
+        days = ["2024-01-25", "25/01/2024", "2024-01-26", "26/01/2024"]
+        rows = [
+            f"{n // 4}{'.0' * (n % 2)},{days[n // 4 % 2 * 2 + n % 2]},{'abcdefg'[n % 7]},{n % 9 - 1}\n"
+            for n in range(20_000)
+        ]
+        (tmp_path / "a.csv").write_text("order,day,item,qty\n" + "".join(rows))
+        asked = ["--basket=order,day", "--item=item", "--where", "day > '2024-01-25'", "--min-count=1"]
+        cluster.kavosh(
+            "itemsets", tmp_path / "a.csv", *asked, "--runner=hadoop", "-o", tmp_path / "a.parquet", "--", *SPLITS
+        )
+        baskets = [{"abcdefg"[n % 7] for n in range(first, first + 4) if n % 9 > 1} for first in range(4, 20_000, 8)]
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(kavosh.mine_itemsets(baskets, min_count=1))
 
     def test_offers(self, cluster, baskets, tmp_path):
         (rules := kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5)).write(tmp_path / "rules.parquet")

@@ -492,3 +492,27 @@ def test_redis_in_cluster_mode(tmp_path):
         for name in ("shop", "till", "{web}"):
             assert stored_and_published(f"{nodes[0].url}/{name}") == ["b"]
         assert sum(node.client.dbsize() > 0 for node in nodes) > 1
+
+
+@pytest.mark.parametrize(("day", "quantity"), [("date", "int"), ("text", "int"), ("date", "text")])
+def test_a_servers_log_is_filtered_and_read_as_a_files_is(sql, mine, day, quantity):
+    sql.execute(f'CREATE TABLE sales (receipt text, day {day}, item text, qty {quantity}, "Country" text)')
+    other_spelling = "25/03/2024" if day == "text" else "2024-03-25"
+    rows = [
+        ("17", "2024-03-25", "a", 1, "Peru"),
+        ("17.0", other_spelling, "b", None, "Peru"),
+        ("1.000", "2024-03-25", "a", 2, "Peru"),
+        ("1", "2024-03-25", "b", 2, "Peru"),
+        ("18", "2024-03-25", "c", -1, "Peru"),
+        ("NULL", "2024-03-25", "c", 1, "Peru"),
+        ("\\N", "2024-03-25", "c", 1, "Peru"),
+        ("19", "2024-03-25", "c", 1, "Chad"),
+    ]
+    execute_values(sql, "INSERT INTO sales VALUES %s", rows)
+    log = {"table": "sales", "basket": "receipt,day", "item": "item"}
+    found = mine(where="Country LIKE 'P%'", **log)
+    assert (counts_in(found), found.parameters["baskets"]) == ({"a": 2, "b": 2, "ab": 1}, 3)
+    assert "Skipped 2 rows with no receipt or day" in found.summary
+    assert "Skipped 1 row with qty of 0 or less" in found.summary
+    with pytest.raises(kavosh.OptionError, match="no function pg_read_file"):
+        mine(where="pg_read_file('postgresql.conf') <> ''", **log)

@@ -21,6 +21,7 @@ from kavosh.layouts import keys
 from kavosh.layouts.baskets import without_repeats
 from kavosh.layouts.log import grouping
 from kavosh.layouts.log.entries import BUCKETS, Bucketed, Entries, bucket, head_of, keys_at
+from kavosh.layouts.log.quantities import purchases
 from kavosh.sources.source import Piece
 
 # About what stays in the cache while it is grouped.
@@ -29,13 +30,18 @@ WORDS_PER_GROUP = 2**19
 
 def read_entries(piece: Piece, recipe: Recipe, counter: ItemCounter) -> Bucketed:
     assert recipe.item is not None
-    weight = [recipe.weight] if recipe.weight is not None else []
-    item, *others = piece.read([recipe.item, *recipe.basket, *weight])
-    tags, texts = tagged(others[: len(recipe.basket)])
-    items = cells.item_codes(item, counter.coder)
-    has_key = tags != BLANK
-    counter.skip(recipe.keyless, int(np.count_nonzero(items[~has_key] != NO_ID)))
-    return bucket(tags, texts, items, cells.weights_of(others[-1], has_key, piece.place) if weight else None)
+    named = list(filter(None, (recipe.item, *recipe.basket, recipe.weight, recipe.quantity)))
+    columns = dict(zip(named, piece.read(named), strict=True))
+    parts = [columns[name] for name in recipe.basket]
+    tags, texts = tagged(keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts)
+    items = cells.item_codes(columns[recipe.item], counter.coder)
+    is_kept = tags != BLANK
+    counter.skip(recipe.keyless, int(np.count_nonzero(items[~is_kept] != NO_ID)))
+    if recipe.quantity and (is_return := is_kept & ~purchases(columns[recipe.quantity], piece.place)).any():
+        counter.skip(recipe.returned, int(np.count_nonzero(is_return)))
+        tags[is_return], is_kept[is_return] = BLANK, False
+    weights = cells.weights_of(columns[recipe.weight], is_kept, piece.place) if recipe.weight else None
+    return bucket(tags, texts, items, weights)
 
 
 def tagged(parts: list[pa.Array]) -> tuple[Words, Texts]:

@@ -25,7 +25,7 @@ from kavosh.sources import clues
 from kavosh.sources.source import Piece
 
 FEW_VALUES = 10
-SIGNIFICANT_DIGITS = 6
+SIGNIFICANT_DIGITS, MOST_DIGITS, FEW_ROUNDED_VALUES = 6, 15, 100
 SKETCH_SIZE = 4096
 # Below this many rows, a column of different values says nothing.
 FEWEST_IDS = 10
@@ -35,17 +35,29 @@ POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(301)])
 
 @dataclass(frozen=True)
 class Histogram:
-    """The values that read as numbers under one decimal mark, rounded, and the least value that does not."""
+    """The values that read as numbers under one decimal mark, rounded, and the least value that does not.
+
+    Where rounding leaves few values, as it does of 20240311 and its like, there is a `finer` one with more digits.
+    """
 
     values: Floats
     counts: Ints
     misfit: str | None
+    finer: "Histogram | None" = None
 
     def __add__(self, other: Self) -> "Histogram":
         misfits = [each for each in (self.misfit, other.misfit) if each is not None]
         values = np.concatenate([self.values, other.values])
         counts = np.concatenate([self.counts, other.counts])
-        return histogram(values, counts, min(misfits, default=None))
+        total = histogram(values, counts, min(misfits, default=None))
+        if self.finer and other.finer and len(total.values) < FEW_ROUNDED_VALUES:
+            return replace(total, finer=self.finer + other.finer)
+        return total
+
+    @property
+    def finest(self) -> "Histogram":
+        finest = self.finer.finest if self.finer else self
+        return finest if len(finest.values) > 2 * len(self.values) else self
 
     @property
     def total(self) -> int:
@@ -92,12 +104,19 @@ def profile_column(column: pa.Array) -> Profile:
         parsed = numbers.parse(values, mark)
         fits = ~np.isnan(parsed)
         misfit = pc.min(values.filter(arrays.to_arrow(~fits))).as_py()
-        by_mark[mark] = histogram(rounded(parsed[fits]), counts[fits], misfit)
+        by_mark[mark] = rounded_histogram(parsed[fits], counts[fits], misfit, SIGNIFICANT_DIGITS)
     return Profile(int(counts.sum()), np.unique(hashes_of(cells.buffers_of(values)))[:SKETCH_SIZE], by_mark)
 
 
-def rounded(values: Floats) -> Floats:
-    digits = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
+def rounded_histogram(values: Floats, counts: Ints, misfit: str | None, digits: int) -> Histogram:
+    coarse = histogram(rounded(values, digits), counts, misfit)
+    if len(coarse.values) >= FEW_ROUNDED_VALUES or digits >= MOST_DIGITS:
+        return coarse
+    return replace(coarse, finer=rounded_histogram(values, counts, misfit, digits + 3))
+
+
+def rounded(values: Floats, significant: int) -> Floats:
+    digits = significant - 1 - np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
     scale = POWERS_OF_TEN.take(np.abs(digits).astype(np.int64), mode="clip")
     return np.where(digits >= 0, np.round(values * scale) / scale, np.round(values / scale) * scale)
 
@@ -118,14 +137,14 @@ def settle_attributes(recipe: Recipe, profiles: list[Profile], options: Options,
         elif mark is None or profile.distinct <= max(FEW_VALUES, options.bins or 0):
             attributes.append(Attribute(attribute.name, mark))
         else:
-            edges = quantile_edges(profile.by_mark[mark], options.bins or DEFAULT_BINS)
+            edges = quantile_edges(profile.by_mark[mark].finest, options.bins or DEFAULT_BINS)
             attributes.append(Attribute(attribute.name, mark, edges))
     if not attributes and profiles:
         raise InputError(f"Every column of {source} looks like an id. If it is a log, pass --basket and --item.")
     return replace(recipe, attributes=tuple(attributes), left_out=tuple(left_out))
 
 
-def decimal_mark(name: str, profile: Profile, options: Options, source: str) -> str | None:
+def decimal_mark(name: str, profile: Profile, options: Options, source: str, may_be_mixed: bool = False) -> str | None:
     """The mark under which the column is numbers, or None if it is text."""
     marks = [options.decimal] if options.decimal else list(numbers.DECIMAL_MARKS)
     fitting = [mark for mark in marks if profile.by_mark[mark].misfit is None and profile.filled]
@@ -140,7 +159,7 @@ def decimal_mark(name: str, profile: Profile, options: Options, source: str) -> 
     if fitting:
         return fitting[0]
     best = max((profile.by_mark[mark] for mark in marks), key=lambda each: each.total)
-    is_code = clues.is_key_name(name) or str(best.misfit).isdigit()
+    is_code = may_be_mixed or clues.is_key_name(name) or str(best.misfit).isdigit()
     if best.total >= 0.95 * profile.filled and len(best.values) > 2 * FEW_VALUES and not is_code:
         raise InputError(
             f"In {source}, column {name!r} holds numbers, but also {best.misfit!r}. "

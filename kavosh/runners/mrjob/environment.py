@@ -30,8 +30,8 @@ from kavosh.runners.algorithms import GROUP
 
 PACKAGE = Path(__file__).parents[2]
 STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis", "async-timeout")
-# Large, and needed by no task.
-LEFT_BEHIND = ("duckdb",)
+# Large, and needed by a task only for --where.
+SQL_ENGINE = "duckdb"
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
 UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
 
@@ -48,7 +48,7 @@ if "%d.%d" % sys.version_info[:2] != "{version}":
 """
 
 
-def distributions() -> list[importlib.metadata.Distribution]:
+def distributions(with_sql: bool) -> list[importlib.metadata.Distribution]:
     """Everything that Kavosh requires, directly or not, and the stores' clients if they are installed."""
     found: dict[str, importlib.metadata.Distribution] = {}
     waiting = ["kavosh", *(name for name in STORE_CLIENTS if any(importlib.metadata.distributions(name=name)))]
@@ -57,7 +57,7 @@ def distributions() -> list[importlib.metadata.Distribution]:
         if found.setdefault(distribution.name, distribution) is distribution:
             needs = map(Requirement, distribution.requires or [])
             waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
-    return [found[name] for name in sorted(found) if name not in ("kavosh", *LEFT_BEHIND)]
+    return [found[name] for name in sorted(found) if name != "kavosh" and (with_sql or name != SQL_ENGINE)]
 
 
 def sources() -> list[Path]:
@@ -66,28 +66,28 @@ def sources() -> list[Path]:
     return sorted(source for name in {"kavosh", *plugged_in} for source in PACKAGE.with_name(name).rglob("*.py"))
 
 
-def archive_name() -> str:
+def archive_name(with_sql: bool) -> str:
     """It changes whenever anything in the archive would."""
     digest = hashlib.sha256(f"{sys.version_info[:2]} {platform.machine()} {sys.platform}".encode())
-    digest.update(str([(each.name, each.version) for each in distributions()]).encode())
+    digest.update(str([(each.name, each.version) for each in distributions(with_sql)]).encode())
     for source in sources():
         digest.update(source.read_bytes())
     return f"kavosh-environment-{digest.hexdigest()[:16]}.tar.gz"
 
 
-def contents() -> Iterator[tuple[Path, Path]]:
+def contents(with_sql: bool) -> Iterator[tuple[Path, Path]]:
     """Each file, with its path in the archive."""
     for source in sources():
         yield source, source.relative_to(PACKAGE.parent)
     for kernel in kernel_cache.cache_folder().glob("[!.]*"):
         yield kernel, kernel_cache.SHIPPED.relative_to(PACKAGE.parent) / kernel.name
-    for distribution in distributions():
+    for distribution in distributions(with_sql):
         for file in distribution.files or []:
             if not (UNNEEDED_FOLDERS & set(file.parts) or any(map(file.match, UNNEEDED_FILES))):
                 yield Path(file.locate()), Path(file)
 
 
-def build(path: Path) -> None:
+def build(path: Path, with_sql: bool) -> None:
     progress.begin("Compiling the kernels to ship")
     warming = subprocess.run(
         [sys.executable, "-m", "kavosh.cli.warm_up"],
@@ -101,7 +101,7 @@ def build(path: Path) -> None:
     progress.begin("Packing the task environment")
     with tempfile.TemporaryDirectory(prefix="kavosh-") as name, files.writing(path) as scratch:
         tree = Path(name)
-        for source, place in contents():
+        for source, place in contents(with_sql):
             (tree / place).parent.mkdir(parents=True, exist_ok=True)
             if source.exists():
                 shutil.copyfile(source, tree / place)
@@ -124,24 +124,24 @@ def is_whole(archive: Path) -> bool:
         return False
 
 
-def cached() -> Path:
+def cached(with_sql: bool) -> Path:
     """This installation's archive. Only the newest three are kept."""
-    path = machine.cache_folder() / "environments" / archive_name()
+    path = machine.cache_folder() / "environments" / archive_name(with_sql)
     if not is_whole(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         earlier = sorted(path.parent.glob("kavosh-environment-*.tar.gz"), key=lambda each: each.stat().st_mtime)
-        build(path)
+        build(path, with_sql)
         for stale in [each for each in earlier if each != path][:-2]:
             stale.unlink(missing_ok=True)
     return path
 
 
-def ship(shell: Shell, home: str, given: str | None) -> str:
+def ship(shell: Shell, home: str, given: str | None, with_sql: bool) -> str:
     """The archive's place in HDFS. It is uploaded only once, so nodes also unpack it only once."""
     if given and Location(given).scheme:
         shell.run("-mkdir", "-p", home)
         return given
-    name = archive_name()
+    name = archive_name(with_sql)
     if given:
         if not Path(given).is_file():
             raise OptionError(f"There is no file {given}. Build it with: kavosh environment -o {given}")
@@ -150,7 +150,7 @@ def ship(shell: Shell, home: str, given: str | None) -> str:
     location = posixpath.join(home, name)
     if not shell.exists(location):
         shell.run("-mkdir", "-p", home)
-        archive = Path(given).resolve() if given else cached()
+        archive = Path(given).resolve() if given else cached(with_sql)
         progress.begin("Uploading the task environment")
         # Two drivers may race here, and either one's upload will do.
         scratch = f"{location}.{secrets.token_hex(4)}"

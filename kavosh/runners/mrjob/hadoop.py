@@ -75,7 +75,9 @@ class Hadoop(MrjobCluster):
 
     def prepare(self, prepared: Prepared) -> None:
         super().prepare(prepared)
-        self.archive = environment.ship(self.shell, self.scratch, self.options.environment)
+        self.archive = environment.ship(
+            self.shell, self.scratch, self.options.environment, self.options.where is not None
+        )
         self.is_small = sum(source.stored_bytes for source in self.input.sources) <= UBER_BYTES
         progress.begin("Uploading")
         self.has_uploaded = True

@@ -1,6 +1,5 @@
 """Delimited text files, compressed or not."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +13,12 @@ from kavosh.errors import InputError
 from kavosh.options.options import Options
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.source import Division, FileSplit, Piece, Request, Sample, Source
-from kavosh.sources.text.lines import count_lines, cut_into_lines, wrong_encoding
+from kavosh.sources.text import excerpts
+from kavosh.sources.text.lines import cut_into_lines, wrong_encoding
 from kavosh.sources.text.sniffing import sniff
 
 # Hadoop decompresses these with no native library.
 HADOOP_COMPRESSIONS = (None, "gzip", "bz2")
-HEAD_BYTES, HEAD_LINES, LONGEST_HEAD = 2**17, 50, 2**26
-TAIL_BYTES = 2**14
 SMALLEST_BLOCK, LARGEST_BLOCK = 2**19, 2**23
 
 
@@ -34,17 +32,6 @@ def opened(path: Path, name: str) -> Iterator[pa.NativeFile]:
         if error.errno:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from error
         raise InputError(f"{name} is damaged or was cut short ({error}). Copy or export it again.") from error
-
-
-def read_head(stream: pa.NativeFile) -> tuple[bytes, bool]:
-    """Enough of a file to judge it by, and whether that is all of it."""
-    head = stream.read(HEAD_BYTES)
-    # SPMF may name any number of items before its first basket.
-    while len(head) < LONGEST_HEAD and (count_lines(head) < HEAD_LINES or b"@ITEM=" in head[-HEAD_BYTES // 2 :]):
-        if not (more := stream.read(len(head))):
-            break
-        head += more
-    return head, not stream.read(1)
 
 
 def are_lines_rows(dialect: Dialect, sample: Sample) -> bool:
@@ -66,13 +53,8 @@ class TextFile(Source):
     @classmethod
     def sniffed(cls, path: Path, name: str, options: Options, like: Dialect | None = None) -> Self:
         with opened(path, name) as stream:
-            head, is_whole = read_head(stream)
-        tail = head if is_whole else b""
-        if not is_whole and not compression_of(path):
-            with path.open("rb") as file:
-                file.seek(-TAIL_BYTES, os.SEEK_END)
-                tail = file.read()
-        return cls(path, name, *sniff(name, head, tail, options, like))
+            parts = excerpts.from_stream(stream) if compression_of(path) else excerpts.from_file(path)
+        return cls(path, name, *sniff(name, parts, options, like))
 
     @contextmanager
     def as_utf8(self) -> Iterator[pa.NativeFile]:

@@ -16,6 +16,7 @@ from kavosh.errors import InputError, Place
 from kavosh.sources.dialect import NUL_PADDING, Dialect
 from kavosh.sources.rows import SPACES, end_of_last_row
 from kavosh.sources.source import Piece
+from kavosh.sources.text import watching
 
 LONGEST_ROW = 2**27
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)")
@@ -27,7 +28,9 @@ class Stream(Protocol):
 
 @dataclass
 class Lines(Piece):
-    """Whole rows in UTF-8, ending with a line break."""
+    """Whole rows in UTF-8, ending with a line break, and made plain by their dialect."""
+
+    is_text = True
 
     data: bytes
     dialect: Dialect
@@ -40,48 +43,67 @@ class Lines(Piece):
         return self.dialect.columns
 
     def read(self, columns: Sequence[str]) -> list[pa.Array]:
-        from pyarrow import csv
-
-        found = find_columns(columns, self.columns, self.source)
-        places = [str(self.columns.index(name)) for name in found]
-        data, delimiter = self._regular()
+        places = [str(self.columns.index(name)) for name in find_columns(columns, self.columns, self.source)]
+        data = self._regular()
         try:
-            table = csv.read_csv(
-                pa.py_buffer(data),
-                csv.ReadOptions(
-                    column_names=[str(place) for place in range(len(self.columns))],
-                    use_threads=False,
-                    block_size=len(data) + 1,
-                ),
-                csv.ParseOptions(
-                    delimiter=delimiter,
-                    quote_char=self.dialect.delimiter != SPACES and '"',
-                    newlines_in_values=True,
-                    invalid_row_handler=self._pass_over_blank,
-                ),
-                csv.ConvertOptions(
-                    include_columns=list(dict.fromkeys(places)),
-                    column_types=dict.fromkeys(places, pa.string()),
-                ),
-            )
+            try:
+                table = self._parsed(data, places)
+            except pa.ArrowInvalid:
+                table = self._parsed(self._without_trailing_blanks(data), places)
         except pa.ArrowInvalid as error:
             raise self.diagnosis(error) from error
+        self.check_quotes(len(table), has_columns=True)
         return [whole(table[place]) for place in places]
 
-    def _regular(self) -> tuple[bytes, str]:
+    def _parsed(self, data: bytes, places: list[str]) -> pa.Table:
+        from pyarrow import csv
+
+        return csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(
+                column_names=[str(place) for place in range(len(self.columns))],
+                use_threads=False,
+                block_size=len(data) + 1,
+            ),
+            csv.ParseOptions(
+                delimiter=self.dialect.separator,
+                quote_char=self.dialect.delimiter != SPACES and '"',
+                newlines_in_values=True,
+                invalid_row_handler=self._pass_over_blank,
+            ),
+            csv.ConvertOptions(
+                include_columns=list(dict.fromkeys(places)), column_types=dict.fromkeys(places, pa.string())
+            ),
+        )
+
+    def _regular(self) -> bytes:
         """The rows with exactly one delimiter between cells, and each quote straight after it."""
-        delimiter = self.dialect.delimiter
-        if delimiter == SPACES:
-            return re.sub(rb" ?([\r\n]) ?", rb"\1", re.sub(rb"[ \t]+", b" ", self.data)).lstrip(b" "), delimiter
+        if self.dialect.delimiter == SPACES:
+            return re.sub(rb" ?([\r\n]) ?", rb"\1", re.sub(rb"[ \t]+", b" ", self.data)).lstrip(b" ")
         if self.dialect.spaced_quotes:
-            return re.sub(b'(%s) +(?="[^"])' % re.escape(delimiter.encode()), rb"\1", self.data), delimiter
-        return self.data, delimiter
+            return re.sub(b'(%s) +(?="[^"])' % re.escape(self.dialect.separator.encode()), rb"\1", self.data)
+        return self.data
+
+    def _without_trailing_blanks(self, data: bytes) -> bytes:
+        """Some rows end with a delimiter too many."""
+        separator = re.escape(self.dialect.separator.encode())
+        cell = rb'(?>(?:"(?:[^"]|"")*")?[^%s\r\n]*)' % separator
+        row = rb"(%s(?:%s%s){%d})(?:%s *)*(?=[\r\n])" % (cell, separator, cell, len(self.columns) - 1, separator)
+        return re.sub(rb"(?<![^\r\n])" + row, rb"\1", data)
+
+    def check_quotes(self, rows: int, has_columns: bool) -> None:
+        if self.dialect.delimiter != SPACES and b'"' in self.data and rows < count_lines(self.data):
+            self.stop_at(watching.stray_quote(self.data, self.dialect, has_columns))
+
+    def stop_at(self, contradiction: watching.Contradiction | None) -> None:
+        if contradiction:
+            raise InputError(contradiction.problem, self.place_of_byte(contradiction.position))
 
     def _pass_over_blank(self, row: Any) -> str:
-        return "error" if row.text.replace(self.dialect.delimiter, "").strip() else "skip"
+        return "error" if row.text.replace(self.dialect.separator, "").strip() else "skip"
 
     def place(self, row: int) -> Place:
-        rows = self.dialect.split(self.data.decode(errors="replace"))
+        rows = self.dialect.split(self.data.decode(errors="replace"), keeps_blank_rows=True)
         line, _ = next(islice(rows, row, None), (1, None))
         return self.place_of_line(line - 1)
 
@@ -98,7 +120,7 @@ class Lines(Piece):
         except UnicodeDecodeError as wrong:
             return wrong_encoding(self.place_of_byte(wrong.start), self.dialect.encoding)
         for line, cells in self.dialect.split(text):
-            if len(cells) != len(self.columns):
+            if len(cells) < len(self.columns) or any(cells[len(self.columns) :]):
                 return InputError(
                     f" has {counted(len(cells), 'cell')} where the other rows have "
                     f"{len(self.columns)}: {self.dialect.delimiter.join(cells)[:80]!r}. If the file was cut short, "
@@ -137,7 +159,7 @@ def cut_into_lines(stream: Stream, dialect: Dialect, source: str, size: int) -> 
         if start < len(data):
             block = Lines(data[start:], dialect, source, line, len(more))
             line += count_lines(block.data)
-            yield without_repeated_lines(block)
+            yield made_plain(block)
 
 
 def whole_rows(rest: bytes, more: bytes, dialect: Dialect) -> tuple[bytes, bytes]:
@@ -148,7 +170,7 @@ def whole_rows(rest: bytes, more: bytes, dialect: Dialect) -> tuple[bytes, bytes
     if dialect.delimiter != SPACES and (b'"' in rest or b'"' in more):
         data = rest + more
         start = 3 * data.startswith(b"\xef\xbb\xbf")
-        end = end_of_last_row(np.frombuffer(data, np.uint8)[start : len(rest) + limit], ord(dialect.delimiter))
+        end = end_of_last_row(np.frombuffer(data, np.uint8)[start : len(rest) + limit], ord(dialect.delimiter[-1]))
         return (data[: start + end], data[start + end :]) if end else (b"", data)
     line_feed = more.rfind(b"\n")
     end = max(line_feed, more.rfind(b"\r", line_feed + 1, limit)) + 1
@@ -156,7 +178,7 @@ def whole_rows(rest: bytes, more: bytes, dialect: Dialect) -> tuple[bytes, bytes
     return (b"".join([rest, memoryview(more)[:end]]), more[end:]) if end else (b"", rest + more)
 
 
-def without_repeated_lines(block: Lines) -> Lines:
+def made_plain(block: Lines) -> Lines:
     """Blank out the header, wherever it is repeated, and the rows of units and totals."""
     data, dialect = block.data, block.dialect
     for line in map(str.encode, (dialect.header, dialect.units, dialect.footer)):
@@ -167,4 +189,6 @@ def without_repeated_lines(block: Lines) -> Lines:
         if (position := data.find(b"\0")) >= 0:
             place = replace(block, data=data).place_of_byte(position)
             raise InputError(" holds binary data. The file is damaged, or is not text: export it again.", place)
-    return replace(block, data=data)
+    block = replace(block, data=dialect.plain(data))
+    block.stop_at(watching.other_delimiter(block.data, dialect))
+    return block

@@ -1,6 +1,7 @@
-"""Work out the dialect of a text file from its first bytes and its last."""
+"""Work out the dialect of a text file from its excerpts, and take a sample of its rows."""
 
 import codecs
+import io
 import re
 from dataclasses import replace
 from itertools import islice
@@ -9,77 +10,162 @@ from kavosh.baskets.recipe import UNNAMED, fold
 from kavosh.errors import InputError
 from kavosh.options.options import Options
 from kavosh.sources import clues
-from kavosh.sources.dialect import DELIMITERS, NUL_PADDING, Dialect
+from kavosh.sources.dialect import NUL_PADDING, Dialect
 from kavosh.sources.rows import SPACES
-from kavosh.sources.source import SAMPLE_CELLS, SAMPLE_ROWS, Sample, numbered
-from kavosh.sources.text.header import DEEPEST, find_header
+from kavosh.sources.source import SAMPLE_ROWS, Sample, numbered, rows_per_stretch, stretches
+from kavosh.sources.text.delimiters import choose_delimiter, rivals_of
+from kavosh.sources.text.excerpts import Excerpts
+from kavosh.sources.text.header import DEEPEST, find_header, is_numbered_by_pandas
 
-# Files split by spaces are nearly always baskets, which a small sample confirms.
-FEW_CELLS = 1000
-LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 BINARY_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\x28\xb5\x2f\xfd")  # gzip, zip, Parquet, zstd.
 TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+# A mark alone may begin an item, as in #1001 or #summer, unless all items are numbers.
+COMMENT, COMMENT_AMONG_NUMBERS = r"[#%]+(?=[ \r\n])", "[#%@]"
+SPMF_LINES = {
+    "utilities": re.compile(r"\d[\d ]*:-?[\d.]+:-?\d[\d. -]*(:[\d. -]+)?\s*"),
+    "sequences": re.compile(r"[\d <>\[\]-]* -2( +SUtility:\d+)?\s*"),
+}
 
 
-def sniff(name: str, head: bytes, tail: bytes, options: Options, like: Dialect | None) -> tuple[Dialect, Sample]:
-    """Judge a file by its first bytes and its last. `like` is the dialect of the first file of several."""
-    is_whole = head == tail
-    if b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        head = NUL_PADDING.sub(b"", head)
-    encoding = options.encoding or detect_encoding(name, head)
-    lines = LINE.findall(head.decode(encoding, "replace").removeprefix("\ufeff"))
-    if not is_whole:
-        lines = lines[:-1] or lines  # The last may be cut short.
+def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None) -> tuple[Dialect, Sample]:
+    """`like` is the dialect of the first file of several."""
+    encoding = options.encoding or detect_encoding(name, excerpts)
+    lines, *later = lines_of(excerpts, encoding)
     if any("\0" in line for line in lines[:3]):
         raise not_text(name)
+    dialect = dialect_of_lines(encoding, lines, later, options, like)
 
-    top, delimiter, item_names = read_preamble(lines, options)
-    delimiter = delimiter or detect_delimiter(lines[top:], like)
-    text = "".join(lines[top : top + 2 * SAMPLE_ROWS])
-    dialect = Dialect(encoding, delimiter, top, spaced_quotes=f'{delimiter} "' in text, item_names=item_names)
-    # Wide files get fewer rows, so that judging them stays quick.
-    cells = FEW_CELLS if delimiter == SPACES else SAMPLE_CELLS
-    most = max(30, min(SAMPLE_ROWS, cells // (1 + lines[-1].count(delimiter)))) if lines else 0
-    numbered_rows = list(islice(dialect.split(text), most))
+    # Files split by spaces are nearly always baskets, which a small sample confirms.
+    width = 1 + lines[-1].count(dialect.delimiter) if lines else 1
+    most = rows_per_stretch(width * (16 if dialect.delimiter == SPACES and width > 4 else 1))
+    first, *others = spread(lines[dialect.top_lines :], later, most)
+    numbered_rows = list(dialect.split("".join(first)))
+    if len(numbered_rows) < min(30, len(first) // 2):  # Blank lines, or cells of many lines.
+        numbered_rows = list(islice(dialect.split("".join(lines[dialect.top_lines :])), most))
+        others = []
     rows = [cells for _, cells in numbered_rows]
+    if any("\n" in cell for row in rows for cell in row):
+        others = []  # They may begin within a cell.
+    later_rows = [cells for stretch in others for _, cells in dialect.split("".join(stretch))]
+    is_whole = excerpts.reaches_end and not later and len(first) == len(lines) - dialect.top_lines
+    rows, later_rows = without_trailing_blanks(rows, later_rows)
 
-    place = locate_header(rows, options, like, delimiter)
+    place = locate_header(rows, options, like, dialect, later_rows)
     if place is None:
         if options.header is None and options.skip_lines is None:
-            refuse_title(name, [(top + line, cells) for line, cells in numbered_rows])
+            if has_header_like_a_comment(dialect, lines, rows):
+                return sniff(name, excerpts, replace(options, header=True), like)
+            refuse_title(name, [(dialect.top_lines + line, cells) for line, cells in numbered_rows])
+        rows += later_rows
         inherits = like is not None and like.header and {len(row) for row in rows} == {len(like.columns)}
         columns = like.columns if like and inherits else numbered(max(map(len, rows), default=0))
-        dialect = replace(dialect, columns=columns)
-        return dialect, Sample(columns, rows, bool(inherits), by_spaces=delimiter == SPACES)
+        sample = Sample(columns, rows, bool(inherits), by_spaces=dialect.delimiter == SPACES, is_whole=is_whole)
+        return replace(dialect, columns=columns), replace(sample, layout="baskets" if dialect.spmf else None)
 
-    header_line = top + numbered_rows[place][0]
+    header_line = dialect.top_lines + numbered_rows[place][0]
     columns = [cell or f"{UNNAMED}{number}" for number, cell in enumerate(rows[place], 1)]
-    footer, units = totals_row(dialect, tail), ""
-    body = [row for row in rows[place + 1 :] if row != rows[place] and not (footer and TOTAL.fullmatch(row[0]))]
+    footer, units = totals_row(dialect, [lines, *later][-1]) if excerpts.reaches_end else "", ""
+    body = [
+        row for row in rows[place + 1 :] + later_rows if row != rows[place] and not (footer and TOTAL.fullmatch(row[0]))
+    ]
     if clues.begins_with_units(body):
-        units, body = lines[top + numbered_rows[place + 1][0] - 1].rstrip("\r\n"), body[1:]
-    dialect = replace(
-        dialect,
-        top_lines=header_line,
-        header=lines[header_line - 1].rstrip("\r\n"),
-        units=units,
-        footer=footer,
-        columns=columns,
-    )
-    return dialect, Sample(columns, body)
+        units, body = lines[dialect.top_lines + numbered_rows[place + 1][0] - 1].rstrip("\r\n"), body[1:]
+    header = lines[header_line - 1].rstrip("\r\n")
+    dialect = replace(dialect, top_lines=header_line, header=header, units=units, footer=footer, columns=columns)
+    return replace(dialect, rivals=[]), Sample(columns, body, is_whole=is_whole)
 
 
-def detect_encoding(name: str, head: bytes) -> str:
-    if head.isascii() and b"\0" not in head:
+def detect_encoding(name: str, excerpts: Excerpts) -> str:
+    head = excerpts.head
+    parts = [head, *(each.partition(b"\n")[2] for each in excerpts.later)]
+    if all(map(bytes.isascii, parts)) and b"\0" not in head[:4]:
         return "utf-8"
     import chardet
 
-    # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another.
-    telling = b" ".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", head) if not cell.isascii()))
-    detected = chardet.detect(head if b"\0" in head else telling)["encoding"]
+    # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another. An excerpt's last cell
+    # may be cut short.
+    cells = (cell for part in parts for cell in re.split(rb"[,;\t\r\n\0]", part)[: -1 if excerpts.later else None])
+    is_wide = b"\0" in head[:4] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    telling = head if is_wide else b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
+    detected = chardet.detect(telling, encoding_era=eras, prefer_superset=True)["encoding"]
     if detected is None or head.startswith(BINARY_SIGNATURES):
         raise not_text(name)
     return codecs.lookup(detected).name.removesuffix("-sig")
+
+
+def lines_of(excerpts: Excerpts, encoding: str) -> list[list[str]]:
+    """The whole lines of each excerpt. A later one borrows the head's byte-order mark."""
+    is_wide = encoding.startswith(("utf-16", "utf-32"))
+    parts = [excerpts.head, *(excerpts.head[:4] + each if is_wide else each for each in excerpts.later)]
+    found = []
+    for number, part in enumerate(parts):
+        if not is_wide and b"\0" in part:
+            part = NUL_PADDING.sub(b"", part)
+        lines = list(io.StringIO(part.decode(encoding, "replace").removeprefix("\ufeff"), newline=""))
+        if not excerpts.reaches_end or number < len(parts) - 1:
+            lines = lines[:-1] or lines
+        found.append(lines[1:] if number else lines)
+    return found
+
+
+def spread(lines: list[str], later: list[list[str]], most: int) -> list[list[str]]:
+    """Stretches of so many lines, from the start, the middle and the end."""
+    if later:
+        return [lines[:most], *(each[-most:] for each in later)]
+    return [lines[span] for span in stretches(len(lines), most)]
+
+
+def dialect_of_lines(
+    encoding: str, lines: list[str], later: list[list[str]], options: Options, like: Dialect | None
+) -> Dialect:
+    """All but what depends on the header."""
+    top, delimiter, item_names = read_preamble(lines, options)
+    judged = [line for stretch in spread(lines[top:], later, SAMPLE_ROWS // 2) for line in stretch]
+    body = [line for line in judged if line[0] not in "#%@" and not line.isspace()]
+    spmf = next((kind for kind, line in SPMF_LINES.items() if body and all(map(line.fullmatch, body))), "")
+    if spmf == "utilities" and not any(" " in line.partition(":")[0] for line in body):
+        spmf = ""  # Times of day.
+    is_numeric = bool(spmf or item_names) or (bool(body) and all(re.fullmatch(r"[\d\s]+", line) for line in body[:50]))
+    has_comments = any(re.match(COMMENT, line) for line in lines[options.skip_lines or 0 : top])
+    comment = COMMENT_AMONG_NUMBERS if is_numeric else COMMENT if has_comments else ""
+    if options.header:
+        comment = ""
+    judged = [line for line in judged if not (comment and re.match(comment, line))]
+    rivals = []
+    if spmf and delimiter in (None, SPACES):
+        delimiter = SPACES
+    elif not delimiter:
+        delimiter = choose_delimiter(judged, like)
+        rivals = rivals_of(delimiter, judged)
+    if delimiter == SPACES and not (comment or options.header):
+        comment = COMMENT
+    return Dialect(
+        encoding,
+        delimiter,
+        top,
+        spaced_quotes=any(f'{delimiter} "' in line for line in judged),
+        item_names=item_names,
+        spmf=spmf if delimiter == SPACES else "",
+        comment=comment,
+        rivals=rivals,
+    )
+
+
+def without_trailing_blanks(first: list[list[str]], later: list[list[str]]) -> tuple[list[list[str]], list[list[str]]]:
+    """Where only some rows end with a delimiter, it parts no cell."""
+    rows = first + later
+    width = min(map(len, rows[len(rows) // 10 :]), default=0)
+    if all(len(row) == width for row in rows) or any(any(row[width:]) for row in rows):
+        return first, later
+    return [row[:width] for row in first], [row[:width] for row in later]
+
+
+def has_header_like_a_comment(dialect: Dialect, lines: list[str], rows: list[list[str]]) -> bool:
+    """As in `# order,product`, which numpy writes."""
+    if dialect.top_lines != 1 or dialect.delimiter == SPACES or not re.match(COMMENT, lines[0]):
+        return False
+    return {len(row) for row in rows} == {lines[0].count(dialect.delimiter) + 1} != {1} and not clues.wanders(rows)
 
 
 def not_text(name: str) -> InputError:
@@ -90,41 +176,29 @@ def not_text(name: str) -> InputError:
 
 
 def read_preamble(lines: list[str], options: Options) -> tuple[int, str | None, dict[str, str]]:
-    """Pass over Excel's `sep=` line and SPMF's directives. Returns their number and what they declare."""
+    """Pass over Excel's `sep=` line, SPMF's directives and comments. Returns their number and what they declare."""
     top, delimiter, item_names = options.skip_lines or 0, options.delimiter, {}
-    for line in lines[top:]:
+    for number, line in enumerate(lines[top:], top):
+        if line.isspace():
+            continue
         if declared := re.fullmatch(r'"?sep=(.)"?', line.rstrip("\r\n")):
             delimiter = delimiter or declared[1]
         elif named := re.fullmatch(r"@ITEM=(\d+)=(.*)", line.rstrip("\r\n")):
             delimiter, item_names[named[1]] = delimiter or SPACES, named[2]
-        elif not re.match(r"@CONVERTED_FROM|[#%] ", line) or any(each in line for each in DELIMITERS):
+        elif not line.startswith("@CONVERTED_FROM") and (options.header or not re.match(COMMENT, line)):
             break
-        top += 1
+        top = number + 1
     return top, delimiter, item_names
 
 
-def detect_delimiter(lines: list[str], like: Dialect | None) -> str:
-    text = "".join(lines[:SAMPLE_ROWS])
-    present = [delimiter for delimiter in DELIMITERS if delimiter in text]
-    if like and (like.delimiter in present or not present):
-        return like.delimiter
-    filled = [line for line in lines[:SAMPLE_ROWS] if line.strip()]
-    # One that stands equally often in every line parts columns, whatever else the cells hold.
-    even = [each for each in present if len({line.count(each) for line in filled}) == 1]
-    present = even or present
-    if len(present) > 1:
-        import clevercsv
-
-        telling = [line for line in filled if any(each in line for each in present)]
-        detected = clevercsv.Detector().detect("".join(telling[:50]), delimiters=present)
-        return (detected and detected.delimiter) or present[0]
-    return present[0] if present else SPACES
-
-
-def locate_header(rows: list[list[str]], options: Options, like: Dialect | None, delimiter: str) -> int | None:
-    if options.header is False or not rows:
+def locate_header(
+    rows: list[list[str]], options: Options, like: Dialect | None, dialect: Dialect, later: list[list[str]]
+) -> int | None:
+    if options.header is False or not rows or dialect.spmf:
         return None
-    named = [name for name in (options.item, options.weight) if name is not None]
+    if dialect.delimiter != SPACES and is_numbered_by_pandas(rows + later):
+        return 0
+    named = [name for name in (options.item, options.weight, options.quantity) if name]
     named += [name for given in options.basket + options.ignore for name in given.split(",")]
     if like and like.header and not options.header:
         # Of a folder of parts, only the first may have the header.
@@ -134,7 +208,7 @@ def locate_header(rows: list[list[str]], options: Options, like: Dialect | None,
     needed = options.header or (options.header is None and options.layout == "table")
     place = find_header(rows, named, bool(needed))
     is_guess = not needed and all(name.isdigit() for name in named)
-    if place is not None and is_guess and (options.layout == "baskets" or delimiter == SPACES):
+    if place is not None and is_guess and (options.layout == "baskets" or dialect.delimiter == SPACES):
         # Any words would do as column names, but baskets lose their first row only to familiar ones.
         row = rows[place]
         is_familiar = clues.numbered_stem(row) or any(clues.is_key_name(c) or clues.is_item_name(c) for c in row)
@@ -165,10 +239,10 @@ def refuse_title(name: str, rows: list[tuple[int, list[str]]]) -> None:
         )
 
 
-def totals_row(dialect: Dialect, tail: bytes) -> str:
+def totals_row(dialect: Dialect, tail: list[str]) -> str:
     """The last line, if it is a label such as Total followed by nothing but numbers."""
-    lines = LINE.findall(tail.decode(dialect.encoding, "replace").rstrip())
-    for _, cells in dialect.split(lines[-1] if lines else ""):
+    last = next((line for line in reversed(tail) if not line.isspace()), "").rstrip("\r\n")
+    for _, cells in dialect.split(last):
         if TOTAL.fullmatch(cells[0]) and all(not cell or clues.is_number(cell) for cell in cells[1:]):
-            return lines[-1]
+            return last
     return ""

@@ -1,0 +1,207 @@
+"""`--where`: keep the rows that meet a condition. Text is compared as the numbers and dates that it spells."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from kavosh.baskets import cells
+from kavosh.baskets.recipe import Recipe, Spelling, find_columns
+from kavosh.common import arrays
+from kavosh.errors import InputError, OptionError, Place
+from kavosh.kernels.types import Ints
+from kavosh.layouts import dates, keys
+from kavosh.options.options import Options
+from kavosh.sources import clues
+from kavosh.sources.source import Piece, Source
+
+if TYPE_CHECKING:
+    from kavosh.common.conditions import Condition
+
+ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us")}
+MOST_COLUMNS_RETYPED = 6
+
+
+@functools.lru_cache(1)
+def condition_of(sql: str) -> "Condition":
+    from kavosh.common.conditions import Condition
+
+    return Condition(sql, "--where")
+
+
+def where_columns(
+    sql: str, sources: list[Source], options: Options, format: str | None
+) -> tuple[tuple[str, Spelling], ...]:
+    """How each column of the condition is to be read, by its cells and by what the condition does with it."""
+    condition, first = condition_of(sql), sources[0]
+    if clues.is_ragged(first.sample.rows):
+        raise OptionError(f"--where needs columns, and the rows of {first.name} differ in length. See --exclude.")
+    names = condition.columns
+    columns = find_columns(names, first.sample.columns, first.name)
+    wanted = [
+        spelling_of(column, cells_in(sources, column), condition.constants_beside(name), first.name, options, format)
+        for name, column in zip(names, columns, strict=True)
+    ]
+    # Digits may also be treated as text, as in InvoiceNo LIKE '5%'.
+    choices = [[each, Spelling(each.column)] if each.kind != "text" else [each] for each in wanted]
+    for spellings in product(*choices[:MOST_COLUMNS_RETYPED], *([each] for each in wanted[MOST_COLUMNS_RETYPED:])):
+        if condition.takes({name: ARROW_TYPES[each.kind] for name, each in zip(names, spellings, strict=True)}):
+            wanted = list(spellings)
+            break
+    for each in wanted:
+        if each.kind == "date" and each.style.startswith("?"):
+            raise InputError(
+                f"In {first.name}, the day and the month in {each.column!r} could be swapped. {dates.REMEDY}"
+            )
+    return tuple(zip(names, wanted, strict=True))
+
+
+def cells_in(sources: list[Source], column: str) -> Iterator[str]:
+    for source in sources:
+        yield from source.sample.cells(find_columns([column], source.sample.columns, source.name)[0])
+
+
+def spelling_of(
+    column: str,
+    sample: Iterable[str],
+    constants: list[tuple[str, object]],
+    source: str,
+    options: Options,
+    format: str | None,
+) -> Spelling:
+    from kavosh.layouts.table import profile
+
+    texts = [cell for cell in sample if not cells.is_null_text(cell)]
+    equal_to = [value for test, value in constants if test == "=" and isinstance(value, str)]
+    if (order := dates.order_of(texts, format)) is not None:
+        is_iso = all((parts := dates.written(value)) and parts.spelling == "year first" for value in equal_to)
+        return Spelling(column, "date", order) if is_iso else Spelling(column)
+    if equal_to:
+        return Spelling(column)
+    is_beside_number = any(not isinstance(value, str) for _, value in constants)
+    digits = [cell for cell in texts if any(map(str.isdigit, cell))]
+    judged = without_leading_zeros(arrays.texts(digits if is_beside_number else texts))
+    mark = profile.decimal_mark(column, profile.profile_column(judged), options, source, may_be_mixed=True)
+    return Spelling(column, "number", mark or options.decimal or ".") if mark or is_beside_number else Spelling(column)
+
+
+def without_leading_zeros(texts: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    return pc.replace_substring_regex(texts, r"^0+(\d)", r"\1")
+
+
+class Filtered(Piece):
+    """The rows of a piece that the recipe's condition keeps. They are found by whichever thread first reads it."""
+
+    def __init__(self, piece: Piece, recipe: Recipe) -> None:
+        self.piece, self.recipe = piece, recipe
+        self.source, self.nbytes, self.is_text = piece.source, piece.nbytes, piece.is_text
+        self._kept: Ints | None = None
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self.piece.columns
+
+    def read(self, columns: Sequence[str]) -> list[pa.Array]:
+        compared = self.recipe.particulars.where_columns if self._kept is None else ()
+        found = self.piece.read([*columns, *(spelling.column for _, spelling in compared)])
+        if self._kept is None:
+            values = (
+                self.typed(each, spelling) for each, (_, spelling) in zip(found[len(columns) :], compared, strict=True)
+            )
+            table = pa.Table.from_arrays([*values, pa.nulls(len(found[0]))], [*(name for name, _ in compared), " "])
+            self._kept = np.flatnonzero(condition_of(self.recipe.particulars.where or "").holds(table))
+        return [arrays.take(without_views(column), self._kept) for column in found[: len(columns)]]
+
+    def place(self, row: int) -> Place:
+        assert self._kept is not None
+        return self.piece.place(int(self._kept[row]))
+
+    def typed(self, column: pa.Array, spelling: Spelling) -> pa.Array:
+        import pyarrow.compute as pc
+
+        if pa.types.is_dictionary(column.type):
+            column = column.dictionary_decode()
+        if pa.types.is_floating(column.type):
+            column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+        is_spelled = cells.is_text(column.type) or pa.types.is_null(column.type)
+        if not is_spelled and (spelling.kind, pa.types.is_integer(column.type)) not in (("date", True), ("text", True)):
+            return column
+        encoded = keys.trimmed(column).dictionary_encode()
+        values, places = encoded.dictionary, arrays.to_numpy(encoded.indices)
+
+        def place(value: int) -> Place:
+            return self.piece.place(int(np.argmax(places == value)))
+
+        if spelling.kind == "number":
+            return arrays.take(as_numbers(values, spelling, place), places)
+        if spelling.kind == "date":
+            return arrays.take(as_times(values, spelling, self.recipe.particulars.date_format, place), places)
+        return arrays.take(with_nulls(values, pc.match_substring_regex(values, f"^$|{keys.NULL}")), places)
+
+
+def without_views(column: pa.Array) -> pa.Array:
+    """Polars has its text as views, of which Arrow cannot take rows."""
+    if cells.is_list(column.type) and column.type.value_type == pa.string_view():
+        return column.cast(pa.large_list(pa.string()))
+    return column.cast(pa.string()) if column.type == pa.string_view() else column
+
+
+def with_nulls(values: pa.Array, is_null: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
+    return pc.if_else(is_null, pa.nulls(1, values.type)[0], values)
+
+
+def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Place]) -> pa.Array:
+    import pyarrow.compute as pc
+
+    from kavosh.layouts.table import numbers
+
+    is_gap = numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
+    values = with_nulls(values, arrays.to_arrow(is_gap))
+    if pc.all(pc.match_substring_regex(values, r"^-?\d{1,18}$"), min_count=0).as_py():  # Floats would round long ids.
+        return values.cast(pa.int64())
+    parsed = numbers.parse(without_leading_zeros(cells.as_strings(values)), spelling.style)
+    if len(misfits := np.flatnonzero(np.isnan(parsed) & ~is_gap)):
+        raise InputError(
+            f": --where compares {spelling.column!r} as numbers, but this row has {values[misfits[0]].as_py()!r}. "
+            "Correct that cell, or compare the column with text, in single quotes.",
+            place(misfits[0]),
+        )
+    return with_nulls(arrays.to_arrow(parsed), arrays.to_arrow(is_gap))
+
+
+def as_times(values: pa.Array, spelling: Spelling, format: str | None, place: Callable[[int], Place]) -> pa.Array:
+    """A time with a zone is taken as the clock there showed it."""
+    import pyarrow.compute as pc
+
+    from kavosh.layouts.table import numbers
+
+    is_gap = numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
+    standard = dates.standardised(values, spelling.style, format, place)
+    standard = pc.replace_substring_regex(standard, r"(:\d\d(?:\.\d{1,6})?)\d*(?:[+-]\d\d:?\d\d)?$", r"\1")
+    standard = with_nulls(standard, arrays.to_arrow(is_gap))
+    with suppress(pa.ArrowInvalid):
+        return standard.cast(ARROW_TYPES["date"])
+    misfit = next(index for index, value in enumerate(standard.to_pylist()) if value and not is_time(value))
+    raise InputError(
+        f": --where compares {spelling.column!r} as dates, but this row has {values[misfit].as_py()!r}. "
+        "Correct that cell, or pass --date-format.",
+        place(misfit),
+    )
+
+
+def is_time(value: str) -> bool:
+    with suppress(pa.ArrowInvalid):
+        return arrays.text(value).cast(ARROW_TYPES["date"]).is_valid
+    return False
+
+
+def filtered(pieces: Iterable[Piece], recipe: Recipe) -> Iterator[Piece]:
+    return (Filtered(piece, recipe) if recipe.particulars.where else piece for piece in pieces)

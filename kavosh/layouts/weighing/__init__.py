@@ -1,0 +1,1 @@
+"""Tell what a row is, by weighing whole readings of a sample against each other."""

@@ -1,0 +1,155 @@
+"""Readings in which each row is a basket: its items in a cell each, in one cell, in one-hot columns, or a table's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kavosh.baskets.recipe import Recipe
+from kavosh.layouts.weighing.columns import BLANK, Column, Kind, separator_in
+from kavosh.layouts.weighing.rival import Rival
+from kavosh.sources import clues
+from kavosh.sources.clues import Grid
+from kavosh.sources.column_names import Role
+from kavosh.sources.source import Sample
+
+CERTAIN = 100
+# A table of one or two columns would have little to say.
+TABLE_BY_WIDTH = (0, 0.02, 0.25, 0.6)
+
+
+def row_rivals(recipe: Recipe, sample: Sample, columns: list[Column]) -> Iterator[Rival]:
+    body = [each for each in columns if not (sample.has_header and each.is_id)] or columns
+    grid = cells_of(body)
+    yield Rival(
+        baskets_odds(sample, body, grid),
+        replace(recipe, layout="baskets"),
+        "each row is a basket, and each cell an item",
+        lambda: (filter(None, row) for row in grid),
+    )
+    yield Rival(
+        table_odds(sample, body, grid),
+        replace(recipe, layout="table"),
+        "each row is a record, and its items are column=value",
+        lambda: ((f"{each.name}={cell}" for each, cell in zip(body, row, strict=True) if cell) for row in grid),
+    )
+    yield from onehot_rivals(recipe, sample, body)
+    for column in columns:
+        if column.kind is Kind.LIST:
+            yield list_rival(recipe, column, columns)
+
+
+def cells_of(columns: list[Column]) -> Grid:
+    spelled = ([*each.values, ""] for each in columns)
+    by_column = [[values[code] for code in each.codes.tolist()] for each, values in zip(columns, spelled, strict=True)]
+    return list(zip(*by_column, strict=True))
+
+
+def baskets_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
+    if len(columns) == 1:
+        return 0.01 if len(sample.columns) > 1 and sample.has_header else CERTAIN
+    wanders = clues.wanders(grid)
+    if not sample.has_header:
+        if len(grid) > 2 and clues.repeats_within_rows(grid):
+            return 0.15
+        return 3 if wanders or clues.is_padded(grid) else 1 if len(grid) < 20 or len(columns) > 4 else 0.5
+    stem = clues.numbered_stem([each.name for each in columns])
+    is_uneven = clues.is_ragged(sample.rows) or clues.is_padded(grid)
+    if (
+        (stem and clues.is_item_name(stem))
+        or clues.is_ragged(sample.rows)
+        or (wanders and (is_uneven or stem is not None))
+    ):
+        return 10
+    if stem is not None and is_uneven:
+        return 10 if stem == "" else 1.5
+    return 1 if wanders else 0.01
+
+
+def table_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
+    if not sample.has_header:
+        return 0.3 if len(grid) > 2 and clues.repeats_within_rows(grid) else 0.1
+    odds = TABLE_BY_WIDTH[len(columns)] if len(columns) < len(TABLE_BY_WIDTH) else 1
+    # Many names that each recur are more like a shop's range than a record's field.
+    has_range = any(
+        each.kind in (Kind.NAME, Kind.CODE) and 50 <= each.distinct <= 0.6 * each.filled for each in columns
+    )
+    return odds / 2 if has_range else odds
+
+
+def onehot_rivals(recipe: Recipe, sample: Sample, columns: list[Column]) -> Iterator[Rival]:
+    others = [each for each in columns if each.kind not in (Kind.BOOLEAN, Kind.BLANK)]
+    if not others:
+        odds = (CERTAIN if sample.has_header else 0.4) if len(columns) > 1 else 0
+    elif all(each.kind is Kind.WHOLE and each.numbers.max() < 10**6 for each in others):
+        absent = sum(int((each.numbers == 0).sum()) for each in columns) / (len(columns) * len(sample.rows))
+        odds, others = (1.5 if absent > 0.4 else 0.5 if absent > 0.1 else 0) / (1 if sample.has_header else 5), []
+    else:
+        binary = [each for each in columns if {*map(str.casefold, each.values)} <= clues.BINARY]
+        odds = 1.2 if len(binary) >= 0.8 * len(columns) and sample.has_header else 0
+    held = [each for each in columns if each not in others]
+
+    def baskets() -> Iterator[list[str]]:
+        for row in cells_of(held):
+            yield [
+                each.name
+                for each, cell in zip(held, row, strict=True)
+                if cell.casefold() not in clues.FALSE | clues.GAPS
+            ]
+
+    ignored = (*recipe.ignored, *(each.name for each in others))
+    yield Rival(
+        odds,
+        replace(recipe, layout="onehot", ignored=ignored),
+        "each column is an item, held if true or above zero",
+        baskets,
+    )
+
+
+def list_rival(recipe: Recipe, column: Column, columns: list[Column]) -> Rival:
+    """The more other columns there are, the more it may be just one field of a table."""
+    ids = [each.name for each in columns if each.is_id and each is not column]
+    odds = max(10 * 0.6 ** (len(columns) - len(ids) - 1), 1.5) * (4 if column.role in (Role.ITEM, Role.ORDER) else 1)
+    separator = separator_in(column.values) or ","
+
+    def baskets() -> Iterator[list[str]]:
+        for code in column.codes[column.codes != BLANK].tolist():
+            yield [part.strip(" '\"[]{}()") for part in column.values[code].split(separator)]
+
+    return Rival(
+        odds * (column.filled / len(column.codes)) ** 6,
+        replace(recipe, layout="baskets", basket=recipe.basket or tuple(ids[:1]), item=column.name),
+        f"each cell of {column.name} holds a whole basket",
+        baskets,
+    )
+
+
+def with_leading_columns(recipe: Recipe, sample: Sample) -> Recipe:
+    """Bare baskets may follow their id, or a count of their items, or both."""
+    rows = [row for row in sample.rows if clues.filled(row) > 1]
+    if len(rows) < 8 or len(rows) < 0.9 * len(sample.rows):
+        return recipe
+    counts = next(
+        (
+            place
+            for place in range(3)
+            if all(row[place : place + 1] == [str(clues.filled(row) - place - 1)] for row in rows)
+        ),
+        None,
+    )
+    if len({len(row) - row.count("") for row in rows}) == 1:
+        counts = None
+    first, items = Column.of(sample, 0), {cell for row in rows for cell in row[1:]}
+    recur = len(items) <= 0.7 * sum(clues.filled(row) - 1 for row in rows)
+    is_apart = first.kind in (Kind.WHOLE, Kind.CODE, Kind.TIME) and items.isdisjoint(first.values)
+    rises = first.kind is Kind.WHOLE and bool((first.numbers[1:] > first.numbers[:-1]).all())
+    has_id = (
+        first.is_unique
+        and recur
+        and (
+            first.counts_rows
+            or (rises and len(rows) >= 20)
+            or (is_apart and not all(map(str.isdigit, [*items, *first.values])))
+        )
+    )
+    leading = sample.columns[: counts + 1] if counts is not None else sample.columns[:1] if has_id else []
+    basket = tuple(leading[:1]) if has_id else ()
+    return replace(recipe, basket=basket, ignored=(*recipe.ignored, *leading[len(basket) :]))

@@ -1,0 +1,93 @@
+"""What a column's name suggests, in the languages that tills are commonly set to. Its cells count for more."""
+
+import re
+import unicodedata
+from enum import Enum, auto
+
+
+class Role(Enum):
+    QUANTITY = auto()
+    MEASURE = auto()  # Or anything else that is said of a row, and identifies nothing.
+    GROUP = auto()  # Of items.
+    ITEM = auto()
+    ORDER = auto()
+    CUSTOMER = auto()
+    DESCRIPTION = auto()
+    ID = auto()
+
+
+# Without accents. The first role that fits is taken, so "item price" is a measure, and "order item" an item.
+WORDS = {
+    Role.QUANTITY: """
+        quantit qty qt qte qtd qtde qta quant units menge anzahl stuck cantidad cant unidades aantal antal ilosc
+        mnozstvi maara mennyiseg adet miktar jumlah kuantitas
+        количество кол кількість 数量 數量 個数 수량 تعداد الكمية
+    """,
+    Role.MEASURE: """
+        price amount total cost sales value revenue profit discount tax date day time timestamp year month status
+        rating age line position count weight preis betrag datum zeit prix montant precio importe fecha hora preco
+        valor data prezzo prijs cena harga tanggal fiyat tarih
+        цена сумма дата время 价格 单价 金额 日期 时间 単価 日付 가격 قیمت تاریخ
+    """,
+    Role.GROUP: """
+        categor kategor subcategory department aisle brand warengruppe
+        категория 类别 分类
+    """,
+    Role.ITEM: """
+        item items lineitem product produkt produk produit producto produto prodotto article artikel articulo
+        articolo artigo goods sku stock ean upc barcode service movie page ware vare towar zbozi tuote urun barang
+        товар продукт артикул номенклатура 商品 产品 產品 品名 상품 품목 کالا محصول المنتج
+    """,
+    Role.ORDER: """
+        order orders basket bill cart invoice receipt session ticket tid trans transaction txn visit bon beleg
+        bestellung rechnung auftrag commande facture panier pedido factura venta fatura ordine scontrino bestelling
+        paragon zamowienie faktur faktura transaksi nota fis siparis
+        чек чека заказ 订单 單號 单号 小票 交易 注文 伝票 주문 فاکتور سفارش
+    """,
+    Role.CUSTOMER: """
+        customer client member msisdn subscriber user kunde klant pelanggan musteri
+        клиент 客户 会员 顧客 고객 مشتری
+    """,
+    Role.DESCRIPTION: """
+        description bezeichnung designation libelle descripcion descricao
+        наименование
+    """,
+    Role.ID: """
+        id key index no nr num number sk nummer numero
+        номер 编号
+    """,
+}
+# "Quantity returned" and "units in stock" are other things.
+BESIDE_QUANTITY = "item items lineitem line order ordered sold sale sales product purchased total of net во"
+
+
+def words_of(name: str) -> list[str]:
+    bare = "".join(each for each in unicodedata.normalize("NFD", name) if not unicodedata.combining(each))
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", bare))
+    return re.findall(r"[^\W\d_]+", parted.casefold().replace("\N{LATIN SMALL LETTER DOTLESS I}", "i"))
+
+
+def matches(word: str, known: str) -> bool:
+    """Long words may begin a compound, as in artikelnummer. Chinese, Japanese and Korean have no spaces."""
+    if unicodedata.east_asian_width(known[0]) == "W":
+        return known in word
+    return (
+        word.startswith(known)
+        if len(known) >= 6
+        else word in (known, f"{known}id", f"{known}no", f"{known}nr", f"{known}code")
+    )
+
+
+def role_of(name: str) -> Role | None:
+    words = words_of(name)
+    fitting = (
+        role for role, known in WORDS.items() if any(matches(word, each) for each in known.split() for word in words)
+    )
+    return next(fitting, None)
+
+
+def is_quantity_name(name: str) -> bool:
+    """Prefixes of two letters are a warehouse's, as in ss_quantity."""
+    others = [word for word in words_of(name) if role_of(word) is not Role.QUANTITY]
+    is_plain = all(len(word) <= 2 or word in BESIDE_QUANTITY.split() or role_of(word) is Role.ITEM for word in others)
+    return role_of(name) is Role.QUANTITY and is_plain and "stock" not in others

@@ -21,8 +21,9 @@ from kavosh.errors import InputError, Place
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 TIME = r"(?:(?:,? +|T)(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+# The years from 1300 to 1499 are of the Persian and Islamic calendars, whose dates stay text.
 SPELLINGS = {
-    "year first": r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    "year first": r"(?P<year>(?!1[34])\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     "year last": r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
     "day, name": r"(?P<day>\d\d?)(?P<mark>[- /]?)(?P<month>[a-z]{3,9})\.?,?(?P=mark)(?P<year>\d{4}|\d\d)",
     "name, day": r"(?P<month>[a-z]{3,9})\.?(?P<mark> )(?P<day>\d\d?),? (?P<year>\d{4})",

@@ -89,10 +89,11 @@ def wanders(rows: Grid) -> bool:
 
 
 def has_own_field(rows: Grid) -> bool:
-    """Whether full rows have a column that shares no value with its neighbour. An id or two may lead a basket."""
-    if len(rows) < 20 or any(filled(row) != len(rows[0]) for row in rows[len(rows) // 2 :]):
+    """Whether rows of one width have a column that shares no value with its neighbour, but for leading ids."""
+    lower_half = rows[len(rows) // 2 :]
+    if len(rows) < 20 or is_ragged(lower_half) or is_padded(lower_half):
         return False
-    columns = [set(column) for column in zip(*rows[len(rows) // 2 :], strict=False)]
+    columns = [set(column) - {""} for column in zip(*lower_half, strict=False) if any(column)]
     while columns and len(columns[0]) > 0.45 * len(rows):
         del columns[0]
     return any(this.isdisjoint(that) for this, that in pairwise(columns))

@@ -13,13 +13,14 @@ class Role(Enum):
     ORDER = auto()
     CUSTOMER = auto()
     DESCRIPTION = auto()
+    SHOP = auto()
     ID = auto()
 
 
 # Without accents. The first role that fits is taken, so "item price" is a measure, and "order item" an item.
 WORDS = {
     Role.QUANTITY: """
-        quantit qty qt qte qtd qtde qta quant units menge anzahl stuck cantidad cant unidades aantal antal ilosc
+        quantit qty qt qte qtd qtde qta quant units menge anzahl stuck cantidad cant unidades uds aantal antal ilosc
         mnozstvi maara mennyiseg adet miktar jumlah kuantitas
         количество кол кількість 数量 數量 個数 수량 تعداد الكمية
     """,
@@ -42,7 +43,7 @@ WORDS = {
         order orders basket bill cart invoice receipt session ticket tid trans transaction txn visit bon beleg
         bestellung rechnung auftrag commande facture panier pedido factura venta fatura ordine scontrino bestelling
         paragon zamowienie faktur faktura transaksi nota fis siparis
-        чек чека заказ 订单 單號 单号 小票 交易 注文 伝票 주문 فاکتور سفارش
+        чек чека заказ 订单 單號 单号 小票 交易 注文 レシート 伝票 주문 فاکتور سفارش
     """,
     Role.CUSTOMER: """
         customer client member msisdn subscriber user kunde klant pelanggan musteri
@@ -52,9 +53,13 @@ WORDS = {
         description bezeichnung designation libelle descripcion descricao
         наименование
     """,
+    Role.SHOP: """
+        store shop branch till register terminal outlet filiale kasse magasin caisse tienda caja loja negozio sube
+        магазин касса 门店 店舗 매장 شعبه
+    """,
     Role.ID: """
         id key index no nr num number sk nummer numero
-        номер 编号
+        номер 编号 番号
     """,
 }
 # "Quantity returned" and "units in stock" are other things.
@@ -62,7 +67,7 @@ BESIDE_QUANTITY = "item items lineitem line order ordered sold sale sales produc
 
 
 def words_of(name: str) -> list[str]:
-    bare = "".join(each for each in unicodedata.normalize("NFD", name) if not unicodedata.combining(each))
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", bare))
     return re.findall(r"[^\W\d_]+", parted.casefold().replace("\N{LATIN SMALL LETTER DOTLESS I}", "i"))
 

@@ -17,6 +17,7 @@ from kavosh.baskets.tags import hashes_of
 from kavosh.common import arrays
 from kavosh.common.servers import Server
 from kavosh.kernels.types import Ids
+from kavosh.layouts.filtering import filtered
 from kavosh.layouts.reader import read_rows
 from kavosh.mining.guard import Guard
 from kavosh.mining.partitioning import Partitioning
@@ -93,8 +94,11 @@ class JobTask(Task):
     position: tuple[str, int]
 
     @abstractmethod
-    def pieces(self) -> Iterator[Piece]:
+    def raw_pieces(self) -> Iterator[Piece]:
         """A mapper's split of the input."""
+
+    def pieces(self) -> Iterator[Piece]:
+        return filtered(self.raw_pieces(), self.spec.row_recipe)
 
     @abstractmethod
     def messages(self) -> Iterator[Message]:

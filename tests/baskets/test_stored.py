@@ -48,8 +48,8 @@ def test_version_1_opens_and_a_later_one_is_refused(tmp_path):
     old = version_1(tmp_path / "old.kavosh")
     assert (len(kavosh.read(old)), kavosh.read(old).item_counts()) == (5, {"age=(..30)": 3})
     assert kavosh.read(pa.table({"AGE": [31]}), like=old).item_counts() == {"age=[30..)": 1}
-    with pytest.raises(kavosh.InputError, match=r"format version 2. Upgrade"):
-        kavosh.read(version_1(tmp_path / "new.kavosh", 2))
+    with pytest.raises(kavosh.InputError, match=r"format version 3. Upgrade"):
+        kavosh.read(version_1(tmp_path / "new.kavosh", 3))
 
 
 def test_batches_mine_together_only_under_one_recipe(tmp_path):

@@ -107,7 +107,7 @@ def test_debug_shows_the_traceback():
 
 
 def test_the_offered_command_line_works(tmp_path):
-    (tmp_path / "my log.csv").write_text("receipt,day,product\n1,mo,tea\n1,mo,jam\n2,mo,tea\n")
+    (tmp_path / "my log.csv").write_text("member,day,product\n1,2024-01-02,tea\n1,2024-01-02,jam\n1,2024-01-09,tea\n")
     offered = run_cli("itemsets", tmp_path / "my log.csv").stderr.splitlines()[1]
     run = subprocess.run(f"{sys.executable} -m {offered}", shell=True, capture_output=True, text=True, check=True)
     assert '"{jam, tea}",1,0.5' in run.stdout

@@ -135,7 +135,7 @@ def test_version_1_opens_and_a_later_one_is_refused(tmp_path):
 
     assert in_order(kavosh.load(stored(1))) == [{"items": ["a", "b"], "count": 2, "support": 0.5}]
     with pytest.raises(kavosh.InputError, match="Upgrade"):
-        kavosh.load(stored(2))
+        kavosh.load(stored(3))
 
 
 def test_by_orders_the_arrow_table_too():

@@ -399,7 +399,7 @@ def test_a_run_that_fails_stores_nothing(stores, name, tmp_path):
         ("text", ["k", "\u2003k\u200b", "K", "\x0bK"], 2),
         ("char(5)", ["k", "k  ", "m", "m"], 2),
         ("interval", ["1 day", "24 hours", "1 day", "1 day"], 2),
-        ("json", ["1", "1", "1.0", "1.0"], 2),
+        ("json", ["1", "1.0", "1.5", "1.5"], 2),
         ("date", ["infinity", "infinity", "2024-01-01", "2024-01-01"], 2),
     ],
 )

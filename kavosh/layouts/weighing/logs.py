@@ -15,7 +15,7 @@ import numpy as np
 from kavosh.baskets.recipe import Recipe
 from kavosh.layouts.weighing.columns import BLANK, Column, Grouping, Kind
 from kavosh.layouts.weighing.rival import Rival
-from kavosh.sources.column_names import Role
+from kavosh.sources.column_names import Role, words_of
 from kavosh.sources.source import Sample
 
 KEY_BY_KIND = {Kind.WHOLE: 1, Kind.CODE: 1, Kind.NAME: 0.5, Kind.TIME: 0.3, Kind.DAY: 0.2}
@@ -23,8 +23,10 @@ ITEM_BY_KIND = {Kind.NAME: 1, Kind.CODE: 1, Kind.WHOLE: 0.6}
 UNLIKELY = 0.02
 # The share of a code's rows that may show a new name for it, before names are too unsteady to be the items.
 MOST_RENAMED = 0.005
-KEY_BY_ROLE = {None: 1, Role.ORDER: 6, Role.CUSTOMER: 3, Role.ID: 2, Role.MEASURE: 0.3}
+KEY_BY_ROLE = {None: 1, Role.ORDER: 6, Role.CUSTOMER: 3, Role.ID: 2, Role.MEASURE: 0.3, Role.SHOP: 0.3}
 ITEM_BY_ROLE = {None: 1, Role.ITEM: 4, Role.DESCRIPTION: 3, Role.GROUP: 1.5, Role.ID: 1}
+# The day that a subscription began is no visit to the shop.
+STARTS = {"activation", "activated", "start", "since", "subscribed", "subscription"}
 KEYS_WEIGHED, ITEMS_WEIGHED, COLUMNS_EXPLAINED = 4, 4, 40
 
 
@@ -66,6 +68,8 @@ def key_odds(column: Column, groups: Grouping, sample: Sample) -> float:
     if groups.is_clustered and (groups.repeats > 1 or sample.has_header):
         is_sorted_category = groups.filled / groups.runs > 200 or (groups.runs < 8 and size > 20)
         structure = 0.1 if is_sorted_category else 6 if groups.runs <= 1.1 * groups.distinct + 2 else 3
+        if column.kind is Kind.WHOLE and groups.runs >= 20 and size <= 50 and counts_up(column):
+            structure *= 3
         if groups.distinct < 3 and not sample.has_header:
             structure = min(structure, 0.3 if column.kind is Kind.NAME else 2)
     elif groups.repeats < rows / 50:
@@ -77,8 +81,15 @@ def key_odds(column: Column, groups: Grouping, sample: Sample) -> float:
         structure = 0.3 if is_shuffled and not sample.is_whole else 0.01
     else:
         structure = 1 if (groups.distinct >= 10 and size <= 30) or (is_named and size <= 100) else UNLIKELY
+        structure *= 0.5 if groups.repeats < rows / 8 else 1
     kind = KEY_BY_KIND.get(column.kind, 1 if is_named and column.kind is Kind.BOOLEAN and rows < 10 else UNLIKELY)
     return structure * kind * KEY_BY_ROLE.get(column.role, 0.05)
+
+
+def counts_up(column: Column) -> bool:
+    """As receipts are numbered. The ages that a table is sorted by do too, but stay small."""
+    steps = np.diff(column.numbers)
+    return bool(np.mean(steps[steps != 0] == 1) > 0.9 and column.numbers.max() > 120)
 
 
 def likely_keys(columns: list[Column], sample: Sample) -> list[Key]:
@@ -109,15 +120,29 @@ def joint_keys(key: Key, columns: list[Column], sample: Sample) -> Iterator[Key]
     comes_back = groups.is_clustered and groups.runs > 1.1 * groups.distinct + 2
     for column in columns:
         is_day = column.kind is Kind.DAY
-        if column in key.columns or not (
-            is_day or (comes_back and column.is_clustered and column.distinct < groups.distinct)
-        ):
+        is_coarser = column.distinct < groups.distinct or column.kind is Kind.TIME
+        if column in key.columns or not column.filled or not (is_day or (groups.is_clustered and is_coarser)):
             continue
         joint = groups.joined(column)
-        parts_runs = joint.runs <= 1.05 * groups.runs and joint.distinct > 1.1 * groups.distinct
-        if parts_runs or (is_day and groups.variety_of(column) > 0.2):
-            may_repeat = joint.repeats > joint.filled / 50 or not (groups.is_clustered or sample.is_whole)
-            yield Key(key.odds * (1.2 if may_repeat else 0.4), (*key.columns, column), joint)
+        parts_key = joint.distinct > 1.02 * groups.distinct
+        # It changes between baskets and not within them, and leaves no basket in two places.
+        parts_baskets = (
+            groups.is_clustered
+            and joint.repeats > 0.6 * (groups.filled - groups.runs)
+            and (joint.runs <= 1.05 * groups.runs if comes_back else is_shop(column, joint))
+        )
+        may_come_back = key.columns[0].role is Role.CUSTOMER and not sample.is_whole and column.distinct > 1
+        if (parts_key and parts_baskets and joint.runs <= 1.1 * joint.distinct) or (
+            is_day and (may_come_back or groups.variety_of(column) > 0.1)
+        ):
+            may_repeat = joint.repeats > (joint.filled / 50 if groups.is_clustered or sample.is_whole else 1)
+            is_start = not STARTS.isdisjoint(words_of(column.name))
+            yield Key(key.odds * (1.2 if may_repeat and not is_start else 0.4), (*key.columns, column), joint)
+
+
+def is_shop(column: Column, joint: Grouping) -> bool:
+    """Tills that number their receipts alike, in a log that is sorted by that number."""
+    return column.role in (Role.ID, Role.SHOP) and column.distinct > 1 and joint.runs <= 1.02 * joint.distinct
 
 
 def item_odds(column: Column, key: Key) -> float:
@@ -131,20 +156,27 @@ def item_odds(column: Column, key: Key) -> float:
         odds *= 0 if column.counts_rows else 0.05
     elif not column.repeats:
         odds *= 0.1 if column.counts_rows else 0.4
+    if column.kind is Kind.WHOLE and numbers_lines(column, key.groups):
+        return odds * UNLIKELY
     if column.role is not Role.ITEM:
-        if column.kind is Kind.WHOLE and is_count(column, key.groups):
+        # Quantities and ratings are small, and Unix times are about a thousand million.
+        if column.kind is Kind.WHOLE and (np.percentile(column.numbers, 90) <= 6 or is_unix_time(column)):
             odds *= 0.1
         elif column.distinct < 5 <= column.filled / 10:
             odds *= 0.3
     return odds
 
 
-def is_count(column: Column, groups: Grouping) -> bool:
-    """Quantities and ratings are small, and lines are numbered from the start of their basket."""
+def numbers_lines(column: Column, groups: Grouping) -> bool:
     same_basket = np.diff(groups.codes) == 0
-    numbers_lines = same_basket.sum() > 3 and set(np.diff(column.numbers)[same_basket].tolist()) in ({1}, {10})
-    starts_alike = set(column.numbers[1:][~same_basket].tolist()) <= {0, 1, 10}
-    return bool(np.percentile(column.numbers, 90) <= 6 or (numbers_lines and starts_alike))
+    if same_basket.sum() < 10:
+        return False
+    steps, firsts = np.diff(column.numbers)[same_basket], column.numbers[1:][~same_basket]
+    return bool(np.isin(steps, (1, 10)).mean() > 0.95 and np.isin(firsts, (0, 1, 10)).sum() >= 0.9 * len(firsts))
+
+
+def is_unix_time(column: Column) -> bool:
+    return bool(column.numbers.min() > 6e8 and column.numbers.max() < 2.2e9) and column.distinct > column.filled / 3
 
 
 def likely_items(key: Key, columns: list[Column]) -> list[tuple[float, Column]]:
@@ -188,11 +220,17 @@ def fit(key: Key, item: Column, others: list[Column], sample: Sample) -> float:
     shared = set(key.columns[0].values) & set(item.values)
     if shared and (item.kind is not Kind.WHOLE or len(sample.rows) < 20) and not sample.has_header:
         odds *= 0.05  # They are items in two places.
+    explained = 1.0
+    grades = [each for each in others if each.kind is Kind.WHOLE and each.distinct <= 12 and each.role is None]
     for column in others[:COLUMNS_EXPLAINED]:
         is_category = column.kind in (Kind.NAME, Kind.BOOLEAN) and column.role not in (Role.QUANTITY, Role.MEASURE)
-        if column is not item and is_category and not (key.groups.determines(column) or item.determines(column)):
-            odds *= 0.6 if key.columns[0].role is Role.ORDER else 0.4
-    return odds
+        # One unnamed column of small numbers is likely the quantity, but many are a table's grades.
+        is_category |= column in grades[1:]
+        is_category &= column is not item and column.distinct < column.filled / 2
+        if is_category and not (key.groups.determines(column) or item.determines(column)):
+            explained *= 0.6 if key.columns[0].role is Role.ORDER or column.kind is Kind.WHOLE else 0.4
+    # An order's lines may each have their own status and way of shipping.
+    return odds * (max(explained, 0.05) if key.groups.is_clustered else explained)
 
 
 def baskets_of(groups: Grouping, item: Column) -> Iterable[list[str]]:

@@ -12,6 +12,8 @@ from kavosh.sources.column_names import Role
 from kavosh.sources.source import Sample
 
 CERTAIN = 100
+# A table has yes and no as well, but seldom these.
+MARKS = clues.BINARY | {"x", "t", "?"}
 # A table of one or two columns would have little to say.
 TABLE_BY_WIDTH = (0, 0.02, 0.25, 0.6)
 
@@ -48,7 +50,7 @@ def baskets_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
         return 0.01 if len(sample.columns) > 1 and sample.has_header else CERTAIN
     wanders = clues.wanders(grid)
     if not sample.has_header:
-        if len(grid) > 2 and clues.repeats_within_rows(grid):
+        if are_records(columns, grid):
             return 0.15
         return 3 if wanders or clues.is_padded(grid) else 1 if len(grid) < 20 or len(columns) > 4 else 0.5
     stem = clues.numbered_stem([each.name for each in columns])
@@ -64,9 +66,18 @@ def baskets_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
     return 1 if wanders else 0.01
 
 
+def are_records(columns: list[Column], grid: Grid) -> bool:
+    """Whether cells without a header would lose their meaning with their column: 40 may be an age, or hours."""
+    if len(grid) > 2 and clues.repeats_within_rows(grid):
+        return True
+    is_shared = len({value for each in columns for value in each.values}) < sum(each.distinct for each in columns)
+    has_measures = any(each.kind in (Kind.AMOUNT, Kind.DAY, Kind.TIME) for each in columns)
+    return (is_shared or has_measures) and clues.has_own_field(grid)
+
+
 def table_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
     if not sample.has_header:
-        return 0.3 if len(grid) > 2 and clues.repeats_within_rows(grid) else 0.1
+        return 0.3 if are_records(columns, grid) else 0.1
     odds = TABLE_BY_WIDTH[len(columns)] if len(columns) < len(TABLE_BY_WIDTH) else 1
     # Many names that each recur are more like a shop's range than a record's field.
     has_range = any(
@@ -77,14 +88,23 @@ def table_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
 
 def onehot_rivals(recipe: Recipe, sample: Sample, columns: list[Column]) -> Iterator[Rival]:
     others = [each for each in columns if each.kind not in (Kind.BOOLEAN, Kind.BLANK)]
+    numbers = [each for each in others if each.kind is Kind.WHOLE and each.numbers.max() < 10**6]
+    if len(columns) == 1:
+        return
     if not others:
-        odds = (CERTAIN if sample.has_header else 0.4) if len(columns) > 1 else 0
-    elif all(each.kind is Kind.WHOLE and each.numbers.max() < 10**6 for each in others):
+        odds = CERTAIN if sample.has_header else 0.4
+    elif len(numbers) == len(others):
         absent = sum(int((each.numbers == 0).sum()) for each in columns) / (len(columns) * len(sample.rows))
-        odds, others = (1.5 if absent > 0.4 else 0.5 if absent > 0.1 else 0) / (1 if sample.has_header else 5), []
+        odds = 4 if absent > 0.7 and len(columns) > 5 else 1.5 if absent > 0.4 else 0.5 if absent > 0.1 else 0
+        total = sum(each.numbers for each in columns)  # A column of the rows' sums is half of it.
+        odds, others = (
+            odds / (1 if sample.has_header else 5),
+            [each for each in others if (2 * each.numbers == total).all()],
+        )
     else:
-        binary = [each for each in columns if {*map(str.casefold, each.values)} <= clues.BINARY]
-        odds = 1.2 if len(binary) >= 0.8 * len(columns) and sample.has_header else 0
+        marked = [each for each in columns if {*map(str.casefold, each.values)} <= MARKS]
+        odds = 4 if all(each.kind in (Kind.DAY, Kind.TIME) for each in others) else 1.2
+        odds = odds if len(marked) >= 0.8 * len(columns) and sample.has_header else 0
     held = [each for each in columns if each not in others]
 
     def baskets() -> Iterator[list[str]]:

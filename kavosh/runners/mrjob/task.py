@@ -16,7 +16,6 @@ from mrjob.job import MRJob
 from kavosh.common import hdfs
 from kavosh.common.locations import Location
 from kavosh.common.servers import Server
-from kavosh.layouts.filtering import filtered
 from kavosh.runners.mrjob import staging
 from kavosh.runners.mrjob.lines import messages_in, read_messages
 from kavosh.runners.mrjob.reading import pieces_of_split, pieces_of_text
@@ -67,10 +66,7 @@ class MrjobTask(JobTask):
     def messages(self) -> Iterator[Message]:
         return messages_in(self.lines())
 
-    def pieces(self) -> Iterator[Piece]:
-        return filtered(self._unfiltered_pieces(), self.spec.row_recipe)
-
-    def _unfiltered_pieces(self) -> Iterator[Piece]:
+    def raw_pieces(self) -> Iterator[Piece]:
         if not self.text_files:
             for line in self.lines():
                 yield from pieces_of_split(staging.split_in(line), self)

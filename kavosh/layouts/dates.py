@@ -131,9 +131,20 @@ def standard(cell: str, order: str, format: str | None) -> str:
     return f"{next(iter(days.values()))}{parts.time}"
 
 
+def are_plain_days(texts: pa.Array) -> bool:
+    """A glance at where the hyphens are, for the commonest case."""
+    offsets, text = cells.buffers_of(texts)
+    if not (np.diff(offsets) == len("2024-01-05")).all():
+        return False
+    days = text[offsets[0] : offsets[-1]].reshape(-1, len("2024-01-05"))
+    return bool((days[:, 4] == ord("-")).all() and (days[:, 7] == ord("-")).all())
+
+
 def standardised(texts: pa.Array, order: str, format: str | None, place: Callable[[int], Place]) -> pa.Array:
     import pyarrow.compute as pc
 
+    if not (format or order.startswith("?")) and are_plain_days(texts):
+        return texts
     encoded = texts.dictionary_encode()
     values, places = encoded.dictionary, arrays.to_numpy(encoded.indices)
     # Most are standard already, and many differ, so they are not worth a call each.

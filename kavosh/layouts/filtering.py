@@ -3,27 +3,23 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from kavosh.baskets import cells
-from kavosh.baskets.recipe import Recipe, Spelling, find_columns
+from kavosh.baskets.recipe import Recipe, Spelling
 from kavosh.common import arrays
-from kavosh.errors import InputError, OptionError, Place
+from kavosh.errors import InputError, Place
 from kavosh.kernels.types import Ints
 from kavosh.layouts import dates, keys
-from kavosh.options.options import Options
-from kavosh.sources import clues
-from kavosh.sources.source import Piece, Source
+from kavosh.sources.source import Piece
 
 if TYPE_CHECKING:
     from kavosh.common.conditions import Condition
 
 ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us")}
-MOST_COLUMNS_RETYPED = 6
 
 
 @functools.lru_cache(1)
@@ -31,62 +27,6 @@ def condition_of(sql: str) -> "Condition":
     from kavosh.common.conditions import Condition
 
     return Condition(sql, "--where")
-
-
-def where_columns(
-    sql: str, sources: list[Source], options: Options, format: str | None
-) -> tuple[tuple[str, Spelling], ...]:
-    """How each column of the condition is to be read, by its cells and by what the condition does with it."""
-    condition, first = condition_of(sql), sources[0]
-    if clues.is_ragged(first.sample.rows):
-        raise OptionError(f"--where needs columns, and the rows of {first.name} differ in length. See --exclude.")
-    names = condition.columns
-    columns = find_columns(names, first.sample.columns, first.name)
-    wanted = [
-        spelling_of(column, cells_in(sources, column), condition.constants_beside(name), first.name, options, format)
-        for name, column in zip(names, columns, strict=True)
-    ]
-    # Digits may also be treated as text, as in InvoiceNo LIKE '5%'.
-    choices = [[each, Spelling(each.column)] if each.kind != "text" else [each] for each in wanted]
-    for spellings in product(*choices[:MOST_COLUMNS_RETYPED], *([each] for each in wanted[MOST_COLUMNS_RETYPED:])):
-        if condition.takes({name: ARROW_TYPES[each.kind] for name, each in zip(names, spellings, strict=True)}):
-            wanted = list(spellings)
-            break
-    for each in wanted:
-        if each.kind == "date" and each.style.startswith("?"):
-            raise InputError(
-                f"In {first.name}, the day and the month in {each.column!r} could be swapped. {dates.REMEDY}"
-            )
-    return tuple(zip(names, wanted, strict=True))
-
-
-def cells_in(sources: list[Source], column: str) -> Iterator[str]:
-    for source in sources:
-        yield from source.sample.cells(find_columns([column], source.sample.columns, source.name)[0])
-
-
-def spelling_of(
-    column: str,
-    sample: Iterable[str],
-    constants: list[tuple[str, object]],
-    source: str,
-    options: Options,
-    format: str | None,
-) -> Spelling:
-    from kavosh.layouts.table import profile
-
-    texts = [cell for cell in sample if not cells.is_null_text(cell)]
-    equal_to = [value for test, value in constants if test == "=" and isinstance(value, str)]
-    if (order := dates.order_of(texts, format)) is not None:
-        is_iso = all((parts := dates.written(value)) and parts.spelling == "year first" for value in equal_to)
-        return Spelling(column, "date", order) if is_iso else Spelling(column)
-    if equal_to:
-        return Spelling(column)
-    is_beside_number = any(not isinstance(value, str) for _, value in constants)
-    digits = [cell for cell in texts if any(map(str.isdigit, cell))]
-    judged = without_leading_zeros(arrays.texts(digits if is_beside_number else texts))
-    mark = profile.decimal_mark(column, profile.profile_column(judged), options, source, may_be_mixed=True)
-    return Spelling(column, "number", mark or options.decimal or ".") if mark or is_beside_number else Spelling(column)
 
 
 def without_leading_zeros(texts: pa.Array) -> pa.Array:

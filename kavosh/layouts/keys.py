@@ -36,6 +36,9 @@ def normalised(parts: list[pa.Array], recipe: Recipe, piece: Piece) -> list[pa.A
     for name, column in zip(recipe.basket, parts, strict=True):
         if pa.types.is_decimal(column.type):
             column = without_zero_fraction(column)
+        if pa.types.is_date32(column.type):
+            found.append(column)
+            continue
         if not pa.types.is_integer(column.type) or name in orders:
             column = plain(cells.as_text(column))
         found.append(
@@ -56,7 +59,8 @@ def plain(keys: pa.Array) -> pa.Array:
     """Whole numbers without their point, and nulls as blanks."""
     texts = cells.buffers_of(keys)
     written = texts.text.tobytes()
-    if not any(mark in written for mark in b".\\Ll"):
+    # One byte is much the quickest to look for.
+    if not any(mark[:1] in written and mark in written for mark in (b".0", b"\\N", b"UL", b"ul", b"Ul", b"uL")):
         return keys
     out = Texts(np.zeros(len(keys) + 1, np.int32), np.empty(len(written), np.uint8))
     _make_plain(texts, out)

@@ -1,9 +1,10 @@
 """What names and cells give away about a file. The header and the layout are judged from these."""
 
+import functools
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 Grid = Sequence[Sequence[str]]
 
@@ -17,6 +18,7 @@ KEY_WORDS = "basket|bill|cart|client|customer|invoice|member|msisdn|order|receip
 KEY_WORDS += "|tid|trans|transaction|txn|user|visit"
 ITEM_WORDS = "article|description|goods|item|product|service|sku|stock"
 SUFFIXES = "code|description|id|key|name|no|nr|num|number|sk"
+NUMBERED = re.compile(r"(\D*)(\d+)")
 NUMBER = re.compile(r"[+-]?(\d[\d,. ]*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -24,11 +26,13 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
 
 
+@functools.lru_cache(4096)
 def is_key_name(name: str) -> bool:
     plain = rf"(\w\w )?({KEY_WORDS})s?( ?({SUFFIXES}))?|(.* )?id|index|key|unnamed 0"
     return bool(re.fullmatch(plain, words(name))) and not is_item_name(name)
 
 
+@functools.lru_cache(4096)
 def is_item_name(name: str) -> bool:
     return bool(re.fullmatch(rf"(\w\w )?({ITEM_WORDS})( ?s| list)?( ?({SUFFIXES}))?", words(name)))
 
@@ -36,8 +40,10 @@ def is_item_name(name: str) -> bool:
 def numbered_stem(names: Sequence[str]) -> str | None:
     """The stem of names such as Item 1, Item 2, Item 3, which may follow an id or a count."""
     for first in (0, 1, 2):
-        matches = [re.fullmatch(r"(\D*)(\d+)", name) for name in names[first:]]
-        if len(matches) > 1 and all(matches):
+        if len(names) < first + 2 or not names[first].endswith(("0", "1")) or not names[first + 1].endswith(("1", "2")):
+            continue
+        matches = list(map(NUMBERED.fullmatch, names[first:]))
+        if all(matches):
             stems = {match[1] for match in matches if match}
             numbers = [match[2].lstrip("0") or "0" for match in matches if match]
             counting = [str(number) for number in range(len(numbers) + 1)]
@@ -77,14 +83,11 @@ def repeats_within_rows(rows: Grid) -> bool:
 
 def wanders(rows: Grid) -> bool:
     """Whether names move between columns from row to row, as the items of baskets do."""
-    places = defaultdict(set)
-    uses: Counter[str] = Counter()
-    for row in rows:
-        for place, cell in enumerate(row):
-            if cell and not is_number(cell) and (len(cell) == 1 or not is_boolean(cell)):
-                places[cell].add(place)
-                uses[cell] += 1
-    wandering = sum(count for cell, count in uses.items() if len(places[cell]) > 1)
+    columns = [Counter(column) for column in zip_longest(*rows, fillvalue="")]
+    places = Counter(cell for column in columns for cell in column)
+    names = {cell for cell, count in places.items() if count > 1 and cell and not is_number(cell)}
+    names = {cell for cell in names if len(cell) == 1 or not is_boolean(cell)}
+    wandering = sum(column[cell] for column in columns for cell in names.intersection(column))
     return wandering > 0.3 * sum(map(filled, rows)) and not repeats_within_rows(rows) and not has_own_field(rows)
 
 

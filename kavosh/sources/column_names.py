@@ -1,5 +1,6 @@
 """What a column's name suggests, in the languages that tills are commonly set to. Its cells count for more."""
 
+import functools
 import re
 import unicodedata
 from enum import Enum, auto
@@ -72,23 +73,25 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", parted.casefold().replace("\N{LATIN SMALL LETTER DOTLESS I}", "i"))
 
 
-def matches(word: str, known: str) -> bool:
+def pattern_for(known: str) -> str:
     """Long words may begin a compound, as in artikelnummer. Chinese, Japanese and Korean have no spaces."""
     if unicodedata.east_asian_width(known[0]) == "W":
-        return known in word
-    return (
-        word.startswith(known)
-        if len(known) >= 6
-        else word in (known, f"{known}id", f"{known}no", f"{known}nr", f"{known}code")
-    )
+        return known
+    return rf"\b{known}" if len(known) >= 6 else rf"\b{known}(?:id|no|nr|code)?\b"
+
+
+@functools.cache
+def patterns() -> dict[Role, re.Pattern[str]]:
+    return {role: re.compile("|".join(map(pattern_for, known.split()))) for role, known in WORDS.items()}
 
 
 def role_of(name: str) -> Role | None:
-    words = words_of(name)
-    fitting = (
-        role for role, known in WORDS.items() if any(matches(word, each) for each in known.split() for word in words)
-    )
-    return next(fitting, None)
+    return role_of_words(" ".join(words_of(name)))
+
+
+@functools.lru_cache(1024)
+def role_of_words(words: str) -> Role | None:
+    return next((role for role, pattern in patterns().items() if pattern.search(words)), None)
 
 
 def is_quantity_name(name: str) -> bool:

@@ -42,7 +42,7 @@ class Sample:
 
 def rows_per_stretch(width: int) -> int:
     """Wide inputs get fewer rows, so that judging them stays quick."""
-    return max(40, min(STRETCH_ROWS, STRETCH_CELLS // max(width, 1)))
+    return max(15, min(STRETCH_ROWS, STRETCH_CELLS // max(width, 1)))
 
 
 def stretches(rows: int, most: int) -> list[slice]:

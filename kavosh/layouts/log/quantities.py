@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 
 from kavosh.baskets import cells
@@ -32,7 +33,19 @@ def purchases(column: pa.Array, place: Callable[[int], Place]) -> Flags:
         column = column.cast(pa.float64())
     if pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.float64()):
         return ~(arrays.filled(column, 1) <= 0)  # NaN is a blank.
-    return cells.looked_up(column, is_purchase, place) > 0
+    held = are_plainly_positive(column := cells.as_text(column))
+    others = np.flatnonzero(~held)
+    held[others] = cells.looked_up(arrays.take(column, others), is_purchase, lambda row: place(int(others[row]))) > 0
+    return held
+
+
+def are_plainly_positive(quantities: pa.Array) -> Flags:
+    """Nearly all begin with a digit from 1 to 9, and end with a digit."""
+    offsets, text = cells.buffers_of(quantities)
+    if not len(text):
+        return np.zeros(len(quantities), np.bool_)
+    first, last = text.take(offsets[:-1], mode="clip"), text.take(offsets[1:] - 1, mode="clip")
+    return (offsets[1:] > offsets[:-1]) & (first - ord("1") < 9) & (last - ord("0") < 10)
 
 
 def quantity_column(recipe: Recipe, source: Source, options: Options) -> str | None:

@@ -140,36 +140,3 @@ def list_rival(recipe: Recipe, column: Column, columns: list[Column]) -> Rival:
         f"each cell of {column.name} holds a whole basket",
         baskets,
     )
-
-
-def with_leading_columns(recipe: Recipe, sample: Sample) -> Recipe:
-    """Bare baskets may follow their id, or a count of their items, or both."""
-    rows = [row for row in sample.rows if clues.filled(row) > 1]
-    if len(rows) < 8 or len(rows) < 0.9 * len(sample.rows):
-        return recipe
-    counts = next(
-        (
-            place
-            for place in range(3)
-            if all(row[place : place + 1] == [str(clues.filled(row) - place - 1)] for row in rows)
-        ),
-        None,
-    )
-    if len({len(row) - row.count("") for row in rows}) == 1:
-        counts = None
-    first, items = Column.of(sample, 0), {cell for row in rows for cell in row[1:]}
-    recur = len(items) <= 0.7 * sum(clues.filled(row) - 1 for row in rows)
-    is_apart = first.kind in (Kind.WHOLE, Kind.CODE, Kind.TIME) and items.isdisjoint(first.values)
-    rises = first.kind is Kind.WHOLE and bool((first.numbers[1:] > first.numbers[:-1]).all())
-    has_id = (
-        first.is_unique
-        and recur
-        and (
-            first.counts_rows
-            or (rises and len(rows) >= 20)
-            or (is_apart and not all(map(str.isdigit, [*items, *first.values])))
-        )
-    )
-    leading = sample.columns[: counts + 1] if counts is not None else sample.columns[:1] if has_id else []
-    basket = tuple(leading[:1]) if has_id else ()
-    return replace(recipe, basket=basket, ignored=(*recipe.ignored, *leading[len(basket) :]))

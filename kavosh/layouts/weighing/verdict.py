@@ -6,9 +6,10 @@ from kavosh.baskets.recipe import Recipe, fold
 from kavosh.common.phrases import counted, listed, printable
 from kavosh.errors import AmbiguousLayout
 from kavosh.layouts.weighing.columns import Kind, columns_of, separator_in
+from kavosh.layouts.weighing.leading import with_leading_columns
 from kavosh.layouts.weighing.logs import log_rivals
 from kavosh.layouts.weighing.rival import Rival
-from kavosh.layouts.weighing.rows import list_rival, row_rivals, with_leading_columns
+from kavosh.layouts.weighing.rows import list_rival, row_rivals
 from kavosh.options.options import Options
 from kavosh.sources import clues
 from kavosh.sources.source import Sample, Source
@@ -18,6 +19,8 @@ CLEAR_LEAD = 3
 MOST_LOGS_OFFERED = 3
 # Wider rows of bare words are baskets, as in the FIMI files.
 WIDEST_LOG_BY_SPACES = 4
+# A log's key and item are looked for among so many columns.
+WIDEST_LOG = 100
 
 
 def weigh(recipe: Recipe, source: Source, options: Options) -> Recipe:
@@ -63,7 +66,7 @@ def rivals_for(recipe: Recipe, sample: Sample, options: Options) -> list[Rival]:
     free = [name for name in recipe.item_columns(sample.columns) if name not in (recipe.item, options.quantity)]
     columns = columns_of(sample, free)
     named = {each.name: each for each in columns_of(sample, recipe.named_columns)}
-    rivals = list(log_rivals(recipe, sample, columns, named))
+    rivals = list(log_rivals(recipe, sample, columns[:WIDEST_LOG], named))
     if is_log or not (columns or recipe.item):
         return rivals
     if recipe.item is None:

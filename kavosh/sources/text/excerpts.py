@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from kavosh.sources.source import stretches
 from kavosh.sources.text.lines import count_lines
 
 HEAD_BYTES, HEAD_LINES, LONGEST_HEAD = 2**17, 50, 2**26
@@ -56,3 +57,10 @@ def from_file(path: Path) -> Excerpts:
             file.seek(len(head) + span.start)
             later.append(file.read(span.stop - span.start))
     return Excerpts(head, later, reaches_end=True)
+
+
+def spread(lines: list[str], later: list[list[str]], most: int) -> list[list[str]]:
+    """Stretches of so many lines, from the start, the middle and the end."""
+    if later:
+        return [lines[:most], *(each[-most:] for each in later)]
+    return [lines[span] for span in stretches(len(lines), most)]

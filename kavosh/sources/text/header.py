@@ -28,7 +28,9 @@ def find_header(rows: Grid, expected: Sequence[str], must_exist: bool) -> int | 
 def _recognise(rows: Grid) -> int | None:
     lower_half = rows[len(rows) // 2 :]
     used = {place for row in lower_half for place, cell in enumerate(row) if cell}
-    is_marked = all(clues.is_boolean(cell) for row in lower_half for cell in row[1:])  # As with an x.
+    is_marked = all(
+        clues.is_boolean(cell) for cell in {cell for row in lower_half for cell in row[1:]}
+    )  # As with an x.
     holds_baskets = clues.is_ragged(lower_half) or (clues.wanders(rows[1:]) and not is_marked)
     for place, row in enumerate(rows[: min(DEEPEST, len(rows) - 1)]):
         # A data frame's index has no name.
@@ -42,7 +44,7 @@ def _recognise(rows: Grid) -> int | None:
             body = [each for each in rows[place + 1 :] if each != row]
             if sum(len(each) == len(row) for each in body) <= len(body) / 2:
                 return None
-            is_onehot = len(row) > 2 and all(clues.is_boolean(cell) for each in body for cell in each[1:])
+            is_onehot = len(row) > 2 and all(map(clues.is_boolean, {cell for each in body for cell in each[1:]}))
             is_worded = not any(clues.is_number(cell) for cell in row)
             is_header = (is_onehot or (is_worded and not _resembles(row, body))) and _stands_apart(row, body)
             return place if is_header and len(row) > 1 else None

@@ -1,7 +1,5 @@
 """Work out the dialect of a text file from its excerpts, and take a sample of its rows."""
 
-import codecs
-import io
 import re
 from dataclasses import replace
 from itertools import islice
@@ -10,21 +8,16 @@ from kavosh.baskets.recipe import UNNAMED, fold
 from kavosh.errors import InputError
 from kavosh.options.options import Options
 from kavosh.sources import clues
-from kavosh.sources.dialect import NUL_PADDING, Dialect
+from kavosh.sources.dialect import Dialect
 from kavosh.sources.rows import SPACES
-from kavosh.sources.source import SAMPLE_ROWS, Sample, numbered, rows_per_stretch, stretches
-from kavosh.sources.text.delimiters import choose_delimiter, rivals_of
-from kavosh.sources.text.excerpts import Excerpts
+from kavosh.sources.source import Sample, numbered, rows_per_stretch
+from kavosh.sources.text.decoding import detect_encoding, lines_of, not_text
+from kavosh.sources.text.excerpts import Excerpts, spread
 from kavosh.sources.text.header import DEEPEST, find_header, is_numbered_by_pandas
+from kavosh.sources.text.syntax import COMMENT, dialect_of_lines
 
-BINARY_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1\x15", b"\x28\xb5\x2f\xfd")  # gzip, zip, Parquet, zstd.
+FEWEST_FIRST_LINES = 30
 TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
-# A mark alone may begin an item, as in #1001 or #summer, unless all items are numbers.
-COMMENT, COMMENT_AMONG_NUMBERS = r"[#%]+(?=[ \r\n])", "[#%@]"
-SPMF_LINES = {
-    "utilities": re.compile(r"\d[\d ]*:-?[\d.]+:-?\d[\d. -]*(:[\d. -]+)?\s*"),
-    "sequences": re.compile(r"[\d <>\[\]-]* -2( +SUtility:\d+)?\s*"),
-}
 
 
 def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None) -> tuple[Dialect, Sample]:
@@ -36,9 +29,11 @@ def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None)
     dialect = dialect_of_lines(encoding, lines, later, options, like)
 
     # Files split by spaces are nearly always baskets, which a small sample confirms.
-    width = 1 + lines[-1].count(dialect.delimiter) if lines else 1
+    width = 1 + max((line.count(dialect.delimiter) for line in lines[-10:]), default=0)
     most = rows_per_stretch(width * (16 if dialect.delimiter == SPACES and width > 4 else 1))
     first, *others = spread(lines[dialect.top_lines :], later, most)
+    if len(first) < FEWEST_FIRST_LINES:  # A title may stand above the header.
+        first = lines[dialect.top_lines :][:FEWEST_FIRST_LINES]
     numbered_rows = list(dialect.split("".join(first)))
     if len(numbered_rows) < min(30, len(first) // 2):  # Blank lines, or cells of many lines.
         numbered_rows = list(islice(dialect.split("".join(lines[dialect.top_lines :])), most))
@@ -75,83 +70,6 @@ def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None)
     return replace(dialect, rivals=[]), Sample(columns, body, is_whole=is_whole)
 
 
-def detect_encoding(name: str, excerpts: Excerpts) -> str:
-    head = excerpts.head
-    parts = [head, *(each.partition(b"\n")[2] for each in excerpts.later)]
-    if all(map(bytes.isascii, parts)) and b"\0" not in head[:4]:
-        return "utf-8"
-    import chardet
-
-    # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another. An excerpt's last cell
-    # may be cut short.
-    cells = (cell for part in parts for cell in re.split(rb"[,;\t\r\n\0]", part)[: -1 if excerpts.later else None])
-    is_wide = b"\0" in head[:4] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    telling = head if is_wide else b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
-    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
-    detected = chardet.detect(telling, encoding_era=eras, prefer_superset=True)["encoding"]
-    if detected is None or head.startswith(BINARY_SIGNATURES):
-        raise not_text(name)
-    return codecs.lookup(detected).name.removesuffix("-sig")
-
-
-def lines_of(excerpts: Excerpts, encoding: str) -> list[list[str]]:
-    """The whole lines of each excerpt. A later one borrows the head's byte-order mark."""
-    is_wide = encoding.startswith(("utf-16", "utf-32"))
-    parts = [excerpts.head, *(excerpts.head[:4] + each if is_wide else each for each in excerpts.later)]
-    found = []
-    for number, part in enumerate(parts):
-        if not is_wide and b"\0" in part:
-            part = NUL_PADDING.sub(b"", part)
-        lines = list(io.StringIO(part.decode(encoding, "replace").removeprefix("\ufeff"), newline=""))
-        if not excerpts.reaches_end or number < len(parts) - 1:
-            lines = lines[:-1] or lines
-        found.append(lines[1:] if number else lines)
-    return found
-
-
-def spread(lines: list[str], later: list[list[str]], most: int) -> list[list[str]]:
-    """Stretches of so many lines, from the start, the middle and the end."""
-    if later:
-        return [lines[:most], *(each[-most:] for each in later)]
-    return [lines[span] for span in stretches(len(lines), most)]
-
-
-def dialect_of_lines(
-    encoding: str, lines: list[str], later: list[list[str]], options: Options, like: Dialect | None
-) -> Dialect:
-    """All but what depends on the header."""
-    top, delimiter, item_names = read_preamble(lines, options)
-    judged = [line for stretch in spread(lines[top:], later, SAMPLE_ROWS // 2) for line in stretch]
-    body = [line for line in judged if line[0] not in "#%@" and not line.isspace()]
-    spmf = next((kind for kind, line in SPMF_LINES.items() if body and all(map(line.fullmatch, body))), "")
-    if spmf == "utilities" and not any(" " in line.partition(":")[0] for line in body):
-        spmf = ""  # Times of day.
-    is_numeric = bool(spmf or item_names) or (bool(body) and all(re.fullmatch(r"[\d\s]+", line) for line in body[:50]))
-    has_comments = any(re.match(COMMENT, line) for line in lines[options.skip_lines or 0 : top])
-    comment = COMMENT_AMONG_NUMBERS if is_numeric else COMMENT if has_comments else ""
-    if options.header:
-        comment = ""
-    judged = [line for line in judged if not (comment and re.match(comment, line))]
-    rivals = []
-    if spmf and delimiter in (None, SPACES):
-        delimiter = SPACES
-    elif not delimiter:
-        delimiter = choose_delimiter(judged, like)
-        rivals = rivals_of(delimiter, judged)
-    if delimiter == SPACES and not (comment or options.header):
-        comment = COMMENT
-    return Dialect(
-        encoding,
-        delimiter,
-        top,
-        spaced_quotes=any(f'{delimiter} "' in line for line in judged),
-        item_names=item_names,
-        spmf=spmf if delimiter == SPACES else "",
-        comment=comment,
-        rivals=rivals,
-    )
-
-
 def without_trailing_blanks(first: list[list[str]], later: list[list[str]]) -> tuple[list[list[str]], list[list[str]]]:
     """Where only some rows end with a delimiter, it parts no cell."""
     rows = first + later
@@ -166,29 +84,6 @@ def has_header_like_a_comment(dialect: Dialect, lines: list[str], rows: list[lis
     if dialect.top_lines != 1 or dialect.delimiter == SPACES or not re.match(COMMENT, lines[0]):
         return False
     return {len(row) for row in rows} == {lines[0].count(dialect.delimiter) + 1} != {1} and not clues.wanders(rows)
-
-
-def not_text(name: str) -> InputError:
-    return InputError(
-        f"{name} is not a text file. If it is compressed, a workbook or Parquet, give it its usual extension. "
-        "If it is text, name its encoding with --encoding."
-    )
-
-
-def read_preamble(lines: list[str], options: Options) -> tuple[int, str | None, dict[str, str]]:
-    """Pass over Excel's `sep=` line, SPMF's directives and comments. Returns their number and what they declare."""
-    top, delimiter, item_names = options.skip_lines or 0, options.delimiter, {}
-    for number, line in enumerate(lines[top:], top):
-        if line.isspace():
-            continue
-        if declared := re.fullmatch(r'"?sep=(.)"?', line.rstrip("\r\n")):
-            delimiter = delimiter or declared[1]
-        elif named := re.fullmatch(r"@ITEM=(\d+)=(.*)", line.rstrip("\r\n")):
-            delimiter, item_names[named[1]] = delimiter or SPACES, named[2]
-        elif not line.startswith("@CONVERTED_FROM") and (options.header or not re.match(COMMENT, line)):
-            break
-        top = number + 1
-    return top, delimiter, item_names
 
 
 def locate_header(

@@ -1,6 +1,5 @@
 """Offers beside Spark's `transform`, and the drop-in beside mlxtend."""
 
-import gc
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -67,7 +66,6 @@ def scoring() -> Iterator[Row]:
 
 def one_try(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[float, dict[Any, float]]:
     """The seconds, and each row's support."""
-    gc.freeze()  # Or the collector would scan the other side's million rows on this side's time.
     began = time.perf_counter()
     frame = function(*arguments)
     seconds = time.perf_counter() - began

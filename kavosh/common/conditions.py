@@ -13,6 +13,7 @@ from kavosh.errors import OptionError
 
 ROW_NUMBER = "kavosh row number"
 EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
+CHANGING = ("random", "uuid", "gen_random_uuid", "now", "today", "get_current_timestamp")
 SEALED: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -37,6 +38,8 @@ class Condition:
         selects = sum(str(part.get("type")).endswith("_NODE") for part in self._parts)
         if len(tree.get("statements", ())) != 1 or selects != 1:
             raise self.refusal("it must be one condition on the row's own columns")
+        if changing := [part["function_name"] for part in self._parts if part.get("function_name") in CHANGING]:
+            raise self.refusal(f"{changing[0]}() would differ from one pass over the rows to the next")
 
     @property
     def columns(self) -> list[str]:

@@ -19,7 +19,7 @@ from kavosh.sources.source import Piece
 if TYPE_CHECKING:
     from kavosh.common.conditions import Condition
 
-ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us")}
+ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us"), "clock": pa.time64("us")}
 
 
 @functools.lru_cache(1)
@@ -69,6 +69,8 @@ class Filtered(Piece):
             column = column.dictionary_decode()
         if pa.types.is_floating(column.type):
             column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+        if pa.types.is_timestamp(column.type) and column.type.tz:  # Or each machine would use its own zone.
+            column = pc.local_timestamp(column)
         is_spelled = cells.is_text(column.type) or pa.types.is_null(column.type)
         if not is_spelled and (spelling.kind, pa.types.is_integer(column.type)) not in (("date", True), ("text", True)):
             return column
@@ -80,6 +82,9 @@ class Filtered(Piece):
 
         if spelling.kind == "number":
             return arrays.take(as_numbers(values, spelling, place), places)
+        if spelling.kind == "clock":
+            on_a_day = pc.replace_substring_regex(values, r"^(\d\d?:)", r"2000-01-01 \1")
+            return arrays.take(as_times(on_a_day, spelling, None, place).cast(ARROW_TYPES["clock"]), places)
         if spelling.kind == "date":
             return arrays.take(as_times(values, spelling, self.recipe.particulars.date_format, place), places)
         return arrays.take(with_nulls(values, pc.match_substring_regex(values, f"^$|{keys.NULL}")), places)
@@ -111,7 +116,7 @@ def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Plac
     if len(misfits := np.flatnonzero(np.isnan(parsed) & ~is_gap)):
         raise InputError(
             f": --where compares {spelling.column!r} as numbers, but this row has {values[misfits[0]].as_py()!r}. "
-            "Correct that cell, or compare the column with text, in single quotes.",
+            "Correct that cell, pass --decimal, or compare the column with text, in single quotes.",
             place(misfits[0]),
         )
     return with_nulls(arrays.to_arrow(parsed), arrays.to_arrow(is_gap))

@@ -1,5 +1,6 @@
 """Settle what holds for this run's input alone: its condition, and how it spells the dates that are compared."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
@@ -10,10 +11,12 @@ from kavosh.common import arrays
 from kavosh.errors import InputError, OptionError
 from kavosh.layouts import dates
 from kavosh.layouts.filtering import ARROW_TYPES, condition_of, without_leading_zeros
+from kavosh.layouts.weighing.columns import CLOCK
 from kavosh.options.options import Options
 from kavosh.sources import clues
 from kavosh.sources.source import Source
 
+ISO_DAY = re.compile(r"(19|2\d)\d\d-\d\d-\d\d")
 # Each doubles the ways to try.
 MOST_COLUMNS_RETYPED = 6
 
@@ -79,6 +82,11 @@ def spelling_of(
     if (order := dates.order_of(texts, format)) is not None:
         is_iso = all((parts := dates.written(value)) and parts.spelling == "year first" for value in equal_to)
         return Spelling(column, "date", order) if is_iso else Spelling(column)
+    is_beside_day = any(isinstance(value, str) and ISO_DAY.match(value) for _, value in constants)
+    if is_beside_day and all(map(dates.written, texts)):  # As in 20240105.
+        return Spelling(column, "date")
+    if texts and all(map(CLOCK.fullmatch, texts)):
+        return Spelling(column, "clock")
     if equal_to:
         return Spelling(column)
     is_beside_number = any(not isinstance(value, str) for _, value in constants)

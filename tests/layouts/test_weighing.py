@@ -210,6 +210,8 @@ def test_naming_a_logs_item_or_its_key_is_enough(file_of):
         ("a.txt", "4 5:9:4 5\n# none, here\n5:2:2\n", {"4": 1, "5": 2}, 2),
         ("a.txt", "<0> 4 -1 <1> 4 5 -1 -2\n5[3] -1 -2 SUtility:3\n", {"4": 1, "5": 2}, 2),
         ("a.txt", "# by me, for you; twice\n\nfig nut\n% later\nfig\n", {"fig": 2, "nut": 1}, 2),
+        ("a.csv", "fig,nut\n# week 2, Monday\nfig\n", {"fig": 2, "nut": 1}, 2),
+        ("a.csv", "fig,# 2 pen\n# 2 pen\nfig\n", {"fig": 2, "# 2 pen": 2}, 3),
         ("a.txt", "#sun #sea\n#sun\n", {"#sun": 2, "#sea": 1}, 2),
         ("a.dat", "".join(f"{n // 2}::{70 + n % 2}::5::{10**9 + n}\n" for n in range(8)), {"70": 4, "71": 4}, 4),
         ("a.tsv", "".join(f"{n // 2}\t{70 + n % 2}" + "\t" * (n == 3) + "\n" for n in range(8)), {"70": 4, "71": 4}, 4),
@@ -227,7 +229,7 @@ def test_naming_a_logs_item_or_its_key_is_enough(file_of):
         ),
         ("a.csv", "“Zip” bag,Ace\xa0pen\n“Zip” bag\n".encode("cp1252") * 3, {"“Zip” bag": 6, "Ace pen": 3}, 6),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_small_files_of_each_kind(mine, file_of, name, content, expected, baskets):
     found = mine(file_of(content, name), min_count=1, max_length=1)
@@ -271,3 +273,16 @@ def test_long_numbers_in_a_narrow_range_are_binned(mine, file_of):
     counts = counts_in(mine(file_of(as_csv(rows)), layout="table", max_length=1))
     assert [count for item, count in counts.items() if item.startswith("opened")] == [70] * 4
     assert "opened=[20240308..20240315)" in counts
+
+
+@pytest.mark.parametrize("arrange", [list, sorted])
+def test_numbered_baskets_of_one_size(file_of, arrange):
+    rng = random.Random(1)
+    baskets = arrange(arrange(rng.sample(range(40), 3)) for _ in range(300))
+    assert len(kavosh.read(file_of(as_csv(baskets, " ")))) == 300
+
+
+def test_merged_cells_are_named(file_of):
+    rows = [["Order", "Product"], *(["" if n % 3 else n, "abcdefg"[n % 7] * 3] for n in range(90))]
+    with pytest.raises(kavosh.InputError, match="'Order' seems to be filled only on each basket's first row"):
+        kavosh.read(file_of(as_csv(rows)))

@@ -89,9 +89,22 @@ def test_long_ids_and_codes_compare_exactly(file_of):
         ("day > '2024-01-04'", "the day and the month in 'day' could be swapped.*--date-format"),
         ("item IN (SELECT * FROM read_csv('/etc/passwd'))", "one condition on the row's own columns"),
         ("true UNION SELECT 2", "one condition on the row's own columns"),
+        ("random() < 0.5", "would differ from one pass"),
         ("item >", "syntax error"),
     ],
 )
 def test_refusals(mine, file_of, where, message):
     with pytest.raises(kavosh.KavoshError, match=message):
         mine(file_of("order,item,size,day\n1,a,2,01/02/2024\n1,b,big,03/02/2024\n"), where=where, **LOG)
+
+
+@pytest.mark.parametrize("where", ["clock < '12:00'", "hour(clock) = 9", "day = '2024-01-05'", "day < '2024-02-01'"])
+def test_times_of_day_and_dates_without_marks(mine, file_of, where):
+    path = file_of("order,item,clock,day\n1,a,9:05:00 AM,20240105\n2,b,1:30:00 PM,20240205\n")
+    assert counts_in(mine(path, where=where, min_count=1, **LOG)) == {"a": 1}
+
+
+def test_a_time_is_that_of_its_own_zone():
+    times = pd.to_datetime(["2024-01-01 23:30", "2024-01-02 00:30"]).tz_localize("Asia/Tehran")
+    frame = pd.DataFrame({"order": [1, 2], "item": ["a", "b"], "sold": times})
+    assert kavosh.read(frame, where="sold >= '2024-01-02'", **LOG).item_counts() == {"b": 1}

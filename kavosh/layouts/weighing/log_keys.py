@@ -54,7 +54,7 @@ def key_odds(column: Column, groups: Grouping, sample: Sample) -> float:
 def counts_up(column: Column) -> bool:
     """As receipts are numbered. The ages that a table is sorted by do too, but stay small."""
     steps = np.diff(column.numbers)
-    return bool(np.mean(steps[steps != 0] == 1) > 0.9 and column.numbers.max() > 120)
+    return bool(np.count_nonzero(steps == 1) > 0.9 * np.count_nonzero(steps) and column.numbers.max() > 120)
 
 
 def likely_keys(columns: list[Column], sample: Sample) -> list[Key]:
@@ -80,29 +80,31 @@ def is_finer(key: Key, other: Key, ranked: list[Key]) -> bool:
 
 
 def joint_keys(key: Key, columns: list[Column], sample: Sample) -> Iterator[Key]:
-    """A member comes back on another day, and a receipt's number comes back in another store."""
-    groups = key.groups
-    comes_back = groups.is_clustered and groups.runs > 1.1 * groups.distinct + 2
     for column in columns:
-        is_day = column.kind is Kind.DAY
-        is_coarser = column.distinct < groups.distinct or column.kind is Kind.TIME
-        if column in key.columns or not column.filled or not (is_day or (groups.is_clustered and is_coarser)):
+        if column in key.columns or not column.filled:
             continue
-        joint = groups.joined(column)
-        parts_key = joint.distinct > 1.02 * groups.distinct
-        # It changes between baskets and not within them, and leaves no basket in two places.
-        parts_baskets = (
-            groups.is_clustered
-            and joint.repeats > 0.6 * (groups.filled - groups.runs)
-            and (joint.runs <= 1.05 * groups.runs if comes_back else is_shop(column, joint))
-        )
-        may_come_back = key.columns[0].role is Role.CUSTOMER and not sample.is_whole and column.distinct > 1
-        if (parts_key and parts_baskets and joint.runs <= 1.1 * joint.distinct) or (
-            is_day and (may_come_back or groups.variety_of(column) > 0.1)
-        ):
-            may_repeat = joint.repeats > (joint.filled / 50 if groups.is_clustered or sample.is_whole else 1)
+        if returns_on_other_days(key, column, sample) or recurs_in_other_places(key.groups, column):
+            joint = key.groups.joined(column)
+            may_repeat = joint.repeats > (joint.filled / 50 if key.groups.is_clustered or sample.is_whole else 1)
             is_start = not STARTS.isdisjoint(words_of(column.name))
             yield Key(key.odds * (1.2 if may_repeat and not is_start else 0.4), (*key.columns, column), joint)
+
+
+def returns_on_other_days(key: Key, column: Column, sample: Sample) -> bool:
+    """As a member does. A sample of a long log may not show it."""
+    may_return = key.columns[0].role is Role.CUSTOMER and not sample.is_whole and column.distinct > 1
+    return column.kind is Kind.DAY and (may_return or key.groups.variety_of(column) > 0.1)
+
+
+def recurs_in_other_places(groups: Grouping, column: Column) -> bool:
+    """As a receipt's number does in each store. The column changes between baskets, and not within them."""
+    if not groups.is_clustered or (column.distinct >= groups.distinct and column.kind not in (Kind.DAY, Kind.TIME)):
+        return False
+    joint = groups.joined(column)
+    parts_key = joint.distinct > 1.02 * groups.distinct and joint.runs <= 1.1 * joint.distinct
+    keeps_baskets = joint.repeats > 0.6 * (groups.filled - groups.runs)
+    comes_back = groups.runs > 1.1 * groups.distinct + 2
+    return parts_key and keeps_baskets and (joint.runs <= 1.05 * groups.runs if comes_back else is_shop(column, joint))
 
 
 def is_shop(column: Column, joint: Grouping) -> bool:

@@ -1,8 +1,4 @@
-"""Readings as a log.
-
-Its key gathers a few rows at a time, and its item differs within a basket but recurs across them.
-Each piece of evidence multiplies a reading's odds.
-"""
+"""Readings as a log, each with a key and an item. Every piece of evidence multiplies a reading's odds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from kavosh.baskets.recipe import Recipe
 from kavosh.layouts.weighing.columns import BLANK, Column, Kind, separator_in
@@ -50,6 +51,8 @@ def baskets_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
         return 0.01 if len(sample.columns) > 1 and sample.has_header else CERTAIN
     wanders = clues.wanders(grid)
     if not sample.has_header:
+        if are_numbered_items(columns):
+            return CERTAIN
         if are_records(columns, grid):
             return 0.15
         return 3 if wanders or clues.is_padded(grid) else 1 if len(grid) < 20 or len(columns) > 4 else 0.5
@@ -64,6 +67,19 @@ def baskets_odds(sample: Sample, columns: list[Column], grid: Grid) -> float:
     if stem is not None and is_uneven:
         return 10 if stem == "" else 1.5
     return 1 if wanders else 0.01
+
+
+def are_numbered_items(columns: list[Column]) -> bool:
+    """Baskets of one size. Their columns draw on the same numbers, which rise along each row or fill three or more."""
+    if any(each.kind is not Kind.WHOLE or each.filled < 20 for each in columns):
+        return False
+    pairs = list(pairwise(columns))
+    are_shared = all(
+        len({*this.values} & {*that.values}) > max(this.distinct, that.distinct) / 2 for this, that in pairs
+    )
+    if all((this.numbers < that.numbers).all() for this, that in pairs):
+        return are_shared
+    return are_shared and len(columns) > 2 and all((this.numbers != that.numbers).all() for this, that in pairs)
 
 
 def are_records(columns: list[Column], grid: Grid) -> bool:
@@ -105,6 +121,8 @@ def onehot_rivals(recipe: Recipe, sample: Sample, columns: list[Column]) -> Iter
         marked = [each for each in columns if {*map(str.casefold, each.values)} <= MARKS]
         odds = 4 if all(each.kind in (Kind.DAY, Kind.TIME) for each in others) else 1.2
         odds = odds if len(marked) >= 0.8 * len(columns) and sample.has_header else 0
+        # An item's column with an odd cell stays. Reading it names that cell, if it is no number.
+        others = [each for each in others if sample.cells(each.name).count("0") < each.filled / 3] if odds else others
     held = [each for each in columns if each not in others]
 
     def baskets() -> Iterator[list[str]]:

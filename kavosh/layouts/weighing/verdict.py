@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from kavosh.baskets.recipe import Recipe, fold
 from kavosh.common.phrases import counted, listed, printable
-from kavosh.errors import AmbiguousLayout
-from kavosh.layouts.weighing.columns import Kind, columns_of, separator_in
+from kavosh.errors import AmbiguousLayout, InputError
+from kavosh.layouts.weighing.columns import BLANK, Column, Kind, columns_of, separator_in
 from kavosh.layouts.weighing.leading import with_leading_columns
 from kavosh.layouts.weighing.logs import log_rivals
 from kavosh.layouts.weighing.rival import Rival
 from kavosh.layouts.weighing.rows import list_rival, row_rivals
 from kavosh.options.options import Options
 from kavosh.sources import clues
+from kavosh.sources.column_names import Role
 from kavosh.sources.source import Sample, Source
 
 # A winner has more than this many times the odds of the next.
@@ -28,7 +29,9 @@ def weigh(recipe: Recipe, source: Source, options: Options) -> Recipe:
     if layout := None if recipe.layout else evident_layout(recipe, source.sample, options):
         return replace(recipe, layout=layout)
     sample = source.survey
-    rivals = sorted((each for each in rivals_for(recipe, sample, options) if each.odds), key=lambda each: -each.odds)
+    rivals = sorted(
+        (each for each in rivals_for(recipe, sample, options, source.name) if each.odds), key=lambda each: -each.odds
+    )
     if not rivals:
         return replace(recipe, layout=recipe.layout or "log")
     if len(rivals) > 1 and rivals[0].odds <= CLEAR_LEAD * rivals[1].odds:
@@ -57,7 +60,7 @@ def names_a_value(options: Options, sample: Sample) -> bool:
     return any("=" in item and fold(item.partition("=")[0]) in columns for item in named)
 
 
-def rivals_for(recipe: Recipe, sample: Sample, options: Options) -> list[Rival]:
+def rivals_for(recipe: Recipe, sample: Sample, options: Options, name: str) -> list[Rival]:
     is_log = recipe.layout == "log" or bool(options.quantity)
     if not (sample.has_header or is_log or recipe.item):
         is_wide = sample.by_spaces and len(sample.columns) > WIDEST_LOG_BY_SPACES
@@ -70,10 +73,23 @@ def rivals_for(recipe: Recipe, sample: Sample, options: Options) -> list[Rival]:
     if is_log or not (columns or recipe.item):
         return rivals
     if recipe.item is None:
+        refuse_merged_keys(columns, rivals, name)
         return rivals + list(row_rivals(recipe, sample, columns))
     item = named[recipe.item]
     in_cells = list_rival(recipe, item, [*columns, item])
     return [*rivals, in_cells._replace(odds=100 if item.kind is Kind.LIST else 2 if separator_in(item.values) else 0.3)]
+
+
+def refuse_merged_keys(columns: list[Column], logs: list[Rival], source: str) -> None:
+    """A spreadsheet's merged cells name an order on its first row alone."""
+    first = columns[0]
+    is_sparse_id = first.role is Role.ORDER and 1 < first.distinct == first.filled < 0.7 * len(first.codes)
+    has_other_key = any(each.odds > CLEAR_LEAD and first.name not in each.recipe.basket for each in logs)
+    if is_sparse_id and first.codes[0] != BLANK and not has_other_key:
+        raise InputError(
+            f"In {source}, {first.name!r} seems to be filled only on each basket's first row. "
+            "Fill it down, or pass --layout if its blank rows stand alone."
+        )
 
 
 def question(rivals: list[Rival], given: Recipe, sample: Sample, source: str) -> AmbiguousLayout:

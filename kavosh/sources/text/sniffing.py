@@ -16,7 +16,8 @@ from kavosh.sources.text.excerpts import Excerpts, spread
 from kavosh.sources.text.header import DEEPEST, find_header, is_numbered_by_pandas
 from kavosh.sources.text.syntax import COMMENT, dialect_of_lines
 
-FEWEST_FIRST_LINES = 30
+# A title may stand above the header.
+FEWEST_FIRST_ROWS = 30
 TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 
 
@@ -28,22 +29,9 @@ def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None)
         raise not_text(name)
     dialect = dialect_of_lines(encoding, lines, later, options, like)
 
-    # Files split by spaces are nearly always baskets, which a small sample confirms.
-    width = 1 + max((line.count(dialect.delimiter) for line in lines[-10:]), default=0)
-    most = rows_per_stretch(width * (16 if dialect.delimiter == SPACES and width > 4 else 1))
-    first, *others = spread(lines[dialect.top_lines :], later, most)
-    if len(first) < FEWEST_FIRST_LINES:  # A title may stand above the header.
-        first = lines[dialect.top_lines :][:FEWEST_FIRST_LINES]
-    numbered_rows = list(dialect.split("".join(first)))
-    if len(numbered_rows) < min(30, len(first) // 2):  # Blank lines, or cells of many lines.
-        numbered_rows = list(islice(dialect.split("".join(lines[dialect.top_lines :])), most))
-        others = []
-    rows = [cells for _, cells in numbered_rows]
-    if any("\n" in cell for row in rows for cell in row):
-        others = []  # They may begin within a cell.
-    later_rows = [cells for stretch in others for _, cells in dialect.split("".join(stretch))]
-    is_whole = excerpts.reaches_end and not later and len(first) == len(lines) - dialect.top_lines
-    rows, later_rows = without_trailing_blanks(rows, later_rows)
+    numbered_rows, later_rows, has_all_lines = sampled(dialect, lines, later)
+    is_whole = excerpts.reaches_end and has_all_lines
+    rows, later_rows = without_trailing_blanks([cells for _, cells in numbered_rows], later_rows)
 
     place = locate_header(rows, options, like, dialect, later_rows)
     if place is None:
@@ -68,6 +56,27 @@ def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None)
     header = lines[header_line - 1].rstrip("\r\n")
     dialect = replace(dialect, top_lines=header_line, header=header, units=units, footer=footer, columns=columns)
     return replace(dialect, rivals=[]), Sample(columns, body, is_whole=is_whole)
+
+
+def sampled(
+    dialect: Dialect, lines: list[str], later: list[list[str]]
+) -> tuple[list[tuple[int, list[str]]], list[list[str]], bool]:
+    """The first rows with their lines, the later ones, and whether no line was left out."""
+    body, width = (
+        lines[dialect.top_lines :],
+        1 + max((each.count(dialect.delimiter) for each in lines[-10:]), default=0),
+    )
+    # Files split by spaces are nearly always baskets, which a small sample confirms.
+    most = rows_per_stretch(width * (16 if dialect.delimiter == SPACES and width > 4 else 1))
+    if not later and len(body) <= 3 * max(most, FEWEST_FIRST_ROWS):
+        return list(dialect.split("".join(body))), [], True
+    most_first = max(most, FEWEST_FIRST_ROWS)
+    first = list(dialect.split("".join(body[:most_first])))
+    # Later stretches may begin within a cell, if cells have many lines.
+    if len(first) < FEWEST_FIRST_ROWS // 2 or any("\n" in cell for _, cells in first for cell in cells):
+        return list(islice(dialect.split("".join(body)), 3 * most_first)), [], False
+    others = spread(body, later, most)[1:]
+    return first, [cells for stretch in others for _, cells in dialect.split("".join(stretch))], False
 
 
 def without_trailing_blanks(first: list[list[str]], later: list[list[str]]) -> tuple[list[list[str]], list[list[str]]]:

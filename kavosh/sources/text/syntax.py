@@ -29,6 +29,9 @@ def dialect_of_lines(
         spmf = ""  # Times of day.
     is_numeric = bool(spmf or item_names) or (bool(body) and all(re.fullmatch(r"[\d\s]+", line) for line in body[:50]))
     has_comments = any(re.match(COMMENT, line) for line in lines[options.skip_lines or 0 : top])
+    # Further down, it may be an item such as "# 2 pencil", which would recur.
+    marked, text = [line for line in judged if re.match(COMMENT, line)][:10], "".join(judged)
+    has_comments |= bool(marked) and all(text.count(re.split(r"[,;|\t\r\n]", line)[0]) == 1 for line in marked)
     comment = COMMENT_AMONG_NUMBERS if is_numeric else COMMENT if has_comments else ""
     if options.header:
         comment = ""

@@ -82,8 +82,10 @@ def spelling_of(
     if (order := dates.order_of(texts, format)) is not None:
         is_iso = all((parts := dates.written(value)) and parts.spelling == "year first" for value in equal_to)
         return Spelling(column, "date", order) if is_iso else Spelling(column)
-    is_beside_day = any(isinstance(value, str) and ISO_DAY.match(value) for _, value in constants)
-    if is_beside_day and all(map(dates.written, texts)):  # As in 20240105.
+    # Such as 20240105. One that is in no known spelling is refused when read, since as text it would be out of order.
+    beside_days = {test for test, value in constants if isinstance(value, str) and ISO_DAY.match(value)}
+    is_unordered = "<" in beside_days and not all(map(ISO_DAY.match, texts))
+    if is_unordered or (beside_days and all(map(dates.written, texts))):
         return Spelling(column, "date")
     if texts and all(map(CLOCK.fullmatch, texts)):
         return Spelling(column, "clock")

@@ -25,6 +25,7 @@ from kavosh.layouts.agreement import check_agrees, check_options_apply
 from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
 from kavosh.layouts.choosing import choose_recipe, columns_named
 from kavosh.layouts.filtering import filtered
+from kavosh.layouts.log.quantities import quantity_column
 from kavosh.layouts.log.rows import group_entries, in_groups
 from kavosh.layouts.onehot import read_onehot
 from kavosh.layouts.particulars import with_particulars
@@ -155,6 +156,12 @@ def check_alike(other: Source, first: Source, recipe: Recipe, options: Options) 
     if recipe.layout == "table":
         if differing := set(map(fold, other.sample.columns)) ^ set(map(fold, first.sample.columns)):
             raise InputError(f"{first.name} and {other.name} differ in their columns: {listed(sorted(differing))}.")
+    elif recipe.layout == "log":
+        if fold(quantity_column(recipe, other, options) or "") != fold(recipe.quantity or ""):
+            raise InputError(
+                f"{first.name} and {other.name} differ in their quantity column, so only one's returns would be left "
+                "out. Give both the same column, or pass --no-quantity."
+            )
     elif recipe.layout == "baskets" and recipe.item is None:
         own = choose_recipe(other, options)
         if (own.layout, own.item, len(own.basket + own.ignored)) != (

@@ -136,3 +136,11 @@ def test_a_batch_is_read_as_the_one_that_it_is_like(file_of, tmp_path):
     kavosh.read(first, date_format="%d/%m/%Y", where="item = 'a'", **LOG).write(tmp_path / "first.kavosh")
     again = kavosh.read(first, like=tmp_path / "first.kavosh")
     assert (len(again), again.item_counts()) == (1, {"a": 1, "b": 1})
+
+
+def test_files_that_differ_in_their_quantity_column(file_of):
+    paths = [file_of("order,item\n1,a\n", "1.csv"), file_of("order,item,qty\n2,a,1\n3,a,1\n4,a,-1\n", "2.csv")]
+    for inputs in (paths, paths[::-1]):
+        with pytest.raises(kavosh.InputError, match=r"differ in their quantity column.*--no-quantity"):
+            kavosh.read(inputs, **LOG)
+        assert len(kavosh.read(inputs, no_quantity=True, **LOG)) == 4

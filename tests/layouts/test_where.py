@@ -108,3 +108,8 @@ def test_a_time_is_that_of_its_own_zone():
     times = pd.to_datetime(["2024-01-01 23:30", "2024-01-02 00:30"]).tz_localize("Asia/Tehran")
     frame = pd.DataFrame({"order": [1, 2], "item": ["a", "b"], "sold": times})
     assert kavosh.read(frame, where="sold >= '2024-01-02'", **LOG).item_counts() == {"b": 1}
+
+
+def test_dates_in_an_unknown_spelling_are_not_compared_as_text(file_of):
+    with pytest.raises(kavosh.InputError, match=r"line 2: --where compares 'day' as dates.*'5 janv. 2023'"):
+        kavosh.read(file_of("order,item,day\n1,a,5 janv. 2023\n"), where="day > '2024-01-01'", **LOG)

@@ -8,15 +8,8 @@ from typing import cast
 
 from kavosh.baskets.recipe import Recipe
 from kavosh.layouts.weighing.columns import BLANK, Column, Grouping, Kind
-from kavosh.layouts.weighing.log_items import (
-    likely_items,
-)
-from kavosh.layouts.weighing.log_keys import (
-    COLUMNS_EXPLAINED,
-    Key,
-    key_odds,
-    likely_keys,
-)
+from kavosh.layouts.weighing.log_items import likely_items
+from kavosh.layouts.weighing.log_keys import COLUMNS_EXPLAINED, Key, key_odds, likely_keys
 from kavosh.layouts.weighing.rival import Rival
 from kavosh.sources.column_names import Role
 from kavosh.sources.source import Sample

@@ -113,10 +113,8 @@ def onehot_rivals(recipe: Recipe, sample: Sample, columns: list[Column]) -> Iter
         absent = sum(int((each.numbers == 0).sum()) for each in columns) / (len(columns) * len(sample.rows))
         odds = 4 if absent > 0.7 and len(columns) > 5 else 1.5 if absent > 0.4 else 0.5 if absent > 0.1 else 0
         total = sum(each.numbers for each in columns)  # A column of the rows' sums is half of it.
-        odds, others = (
-            odds / (1 if sample.has_header else 5),
-            [each for each in others if (2 * each.numbers == total).all()],
-        )
+        others = [each for each in others if (2 * each.numbers == total).all()]
+        odds /= 1 if sample.has_header else 5
     else:
         marked = [each for each in columns if {*map(str.casefold, each.values)} <= MARKS]
         odds = 4 if all(each.kind in (Kind.DAY, Kind.TIME) for each in others) else 1.2

@@ -51,7 +51,7 @@ def test_an_inline_task_may_compile_after_an_embedded_run_has(tmp_path):
 
 
 def test_the_task_environment_is_rebuilt_if_damaged_and_needs_no_distutils(tmp_path):
-    archive = environment.cached(with_sql=False)
+    archive = environment.cached(with_sql=True)
     (damaged := tmp_path / "environments" / archive.name).parent.mkdir()
     damaged.write_bytes(archive.read_bytes()[: 2**20])
     (tmp_path / "kernels").symlink_to(machine.cache_folder() / "kernels")

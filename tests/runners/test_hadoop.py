@@ -174,11 +174,11 @@ class TestHadoop2(OnEveryCluster):
         (quiet / "log4j.properties").write_text((quiet / "log4j.properties").read_text().replace("=INFO", "=WARN"))
         (tmp_path / "parts").mkdir()
         (tmp_path / "parts/0.csv").write_bytes(baskets.read_bytes())
-        (tmp_path / "parts/1.csv").write_bytes(baskets.read_bytes() + b"caf\xe9\n")
+        (tmp_path / "parts/1.csv").write_bytes(baskets.read_bytes() + b"\0\0\0\n")
         kavosh.mine_rules(baskets).write(tmp_path / "rules.parquet")
         asked = ["recommend", tmp_path / "parts", "--rules", tmp_path / "rules.parquet", "--runner=hadoop"]
         offers, said = cluster.run("env", f"HADOOP_CONF_DIR={quiet}", sys.executable, "-m", "kavosh", *asked, status=2)
-        assert "1.csv, line 20,001 is not utf-8" in said
+        assert "1.csv, line 20,001 holds binary data" in said
         assert len(offers.splitlines()) <= 1
 
     def test_each_label_reaches_its_reducer_by_hadoops_own_partitioner(self, cluster, tmp_path):

@@ -160,6 +160,6 @@ def test_no_outcome_rests_on_a_counter(tmp_path, monkeypatch, asked):
 
     assert run(runner="inline", nodes=2) == run()
     with (tmp_path / "1.csv").open("ab") as part:
-        part.write(b"7,caf\xe9\n")
-    with pytest.raises(kavosh.InputError, match=rf"1\.csv, line {len(rows) + 1:,} is not utf-8"):
+        part.write(b"\0\0\0\n")
+    with pytest.raises(kavosh.InputError, match=rf"1\.csv, line {len(rows) + 1:,} holds binary data"):
         run(runner="inline", nodes=2)

@@ -11,7 +11,7 @@ from kavosh.layouts.weighing.columns import ITEM_SEPARATORS, columns_of, separat
 from kavosh.layouts.weighing.verdict import weigh
 from kavosh.options.options import Options
 from kavosh.sources import clues
-from kavosh.sources.column_names import Role, role_of
+from kavosh.sources.column_names import ID_ROLES, role_of
 from kavosh.sources.source import Source
 
 
@@ -116,7 +116,7 @@ def complete_onehot(recipe: Recipe, source: Source) -> Recipe:
 
 
 def is_named_id(name: str) -> bool:
-    return clues.is_key_name(name) or is_unnamed(name) or role_of(name) in (Role.ORDER, Role.CUSTOMER, Role.ID)
+    return clues.is_key_name(name) or is_unnamed(name) or role_of(name) in ID_ROLES
 
 
 def with_attributes(recipe: Recipe, source: Source) -> Recipe:

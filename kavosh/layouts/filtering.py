@@ -12,7 +12,7 @@ from kavosh.baskets import cells
 from kavosh.baskets.recipe import Recipe, Spelling
 from kavosh.common import arrays
 from kavosh.errors import InputError, Place
-from kavosh.kernels.types import Ints
+from kavosh.kernels.types import Flags, Ints
 from kavosh.layouts import dates, keys
 from kavosh.sources.source import Piece
 
@@ -103,12 +103,20 @@ def with_nulls(values: pa.Array, is_null: pa.Array) -> pa.Array:
     return pc.if_else(is_null, pa.nulls(1, values.type)[0], values)
 
 
+def gaps_in(values: pa.Array) -> Flags:
+    import pyarrow.compute as pc
+
+    from kavosh.layouts.table import numbers
+
+    return numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
+
+
 def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Place]) -> pa.Array:
     import pyarrow.compute as pc
 
     from kavosh.layouts.table import numbers
 
-    is_gap = numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
+    is_gap = gaps_in(values)
     values = with_nulls(values, arrays.to_arrow(is_gap))
     if pc.all(pc.match_substring_regex(values, r"^-?\d{1,18}$"), min_count=0).as_py():  # Floats would round long ids.
         return values.cast(pa.int64())
@@ -126,9 +134,7 @@ def as_times(values: pa.Array, spelling: Spelling, format: str | None, place: Ca
     """A time with a zone is taken as the clock there showed it."""
     import pyarrow.compute as pc
 
-    from kavosh.layouts.table import numbers
-
-    is_gap = numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
+    is_gap = gaps_in(values)
     standard = dates.standardised(values, spelling.style, format, place)
     standard = pc.replace_substring_regex(standard, r"(:\d\d(?:\.\d{1,6})?)\d*(?:[+-]\d\d:?\d\d)?$", r"\1")
     standard = with_nulls(standard, arrays.to_arrow(is_gap))

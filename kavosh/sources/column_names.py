@@ -18,6 +18,7 @@ class Role(Enum):
     ID = auto()
 
 
+ID_ROLES = (Role.ORDER, Role.CUSTOMER, Role.ID)
 # Without accents. The first role that fits is taken, so "item price" is a measure, and "order item" an item.
 WORDS = {
     Role.QUANTITY: """

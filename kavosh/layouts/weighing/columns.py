@@ -15,7 +15,7 @@ from kavosh.baskets.recipe import is_unnamed
 from kavosh.kernels.types import Ints
 from kavosh.layouts import dates
 from kavosh.sources import clues
-from kavosh.sources.column_names import Role, role_of
+from kavosh.sources.column_names import ID_ROLES, Role, role_of
 from kavosh.sources.source import Sample
 
 ITEM_SEPARATORS = ",;|"
@@ -167,7 +167,7 @@ class Column(Grouping):
 
     @property
     def is_id(self) -> bool:
-        is_named = self.role in (Role.ORDER, Role.CUSTOMER, Role.ID) or is_unnamed(self.name)
+        is_named = self.role in ID_ROLES or is_unnamed(self.name)
         return self.is_unique and (is_named or (self.place == 0 and self.kind not in (Kind.BOOLEAN, Kind.LIST)))
 
 

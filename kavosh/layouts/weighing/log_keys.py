@@ -7,7 +7,7 @@ import numpy as np
 
 from kavosh.layouts.weighing.columns import Column, Grouping, Kind
 from kavosh.layouts.weighing.rival import UNLIKELY
-from kavosh.sources.column_names import Role, words_of
+from kavosh.sources.column_names import ID_ROLES, Role, words_of
 from kavosh.sources.source import Sample
 
 KEY_BY_KIND = {Kind.WHOLE: 1, Kind.CODE: 1, Kind.NAME: 0.5, Kind.TIME: 0.3, Kind.DAY: 0.2}
@@ -26,7 +26,7 @@ class Key(NamedTuple):
 
 
 def key_odds(column: Column, groups: Grouping, sample: Sample) -> float:
-    rows, is_named = len(groups.codes), column.role in (Role.ORDER, Role.CUSTOMER, Role.ID)
+    rows, is_named = len(groups.codes), column.role in ID_ROLES
     if groups.filled < rows / 2 or column.counts_rows:
         return 0
     size = groups.filled / groups.distinct

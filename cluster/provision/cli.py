@@ -115,7 +115,7 @@ def _plan(options: argparse.Namespace, state: State) -> Plan:
     java_home = find_java_home()
     cores = len(os.sched_getaffinity(0))
     site = simulated_site(options.workers) if options.workers else single_node_site(cores)
-    configuration = Configuration(site, find_distribution(options.version), state.data, short_jobs=True)
+    configuration = Configuration(site, find_distribution(options.version), state.data, private=True)
     return Plan(configuration, java_home, task_python, hidden)
 
 

@@ -7,6 +7,7 @@ import sys
 import time
 
 from . import linux
+from .accounts import ANALYST
 from .errors import ClusterError
 from .state import STATE_VARIABLE, State
 
@@ -64,6 +65,7 @@ def _client_environment(state: State) -> dict[str, str]:
         "JAVA_HOME": str(plan.java_home),
         "HADOOP_CONF_DIR": str(state.conf / plan.configuration.site.master),
         "HADOOP_STREAMING_JAR": str(plan.configuration.distribution.streaming_jar),
+        "HADOOP_USER_NAME": ANALYST,
         STATE_VARIABLE: str(state.root),
     }
 

@@ -1,12 +1,16 @@
-"""Turn a site into Hadoop's configuration files. Real and private clusters share all of this."""
+"""Turn a site into Hadoop's configuration files. Real and private clusters share this.
+
+The sizes of containers and heaps are left at Apache's defaults, so that a job meets what it would on a stock site.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from . import accounts
 from .distribution import Distribution
 from .java import COMPATIBILITY_OPTIONS, QUICK_START_OPTIONS
-from .site import APPLICATION_MASTER_MEMORY_MB, TASK_MEMORY_MB, Site
+from .site import Site
 
 Properties = dict[str, str | int | float | bool]
 
@@ -14,8 +18,6 @@ NAMENODE_WEB_PORT = 9870
 RESOURCE_MANAGER_WEB_PORT = 8088
 HISTORY_PORT = 10020
 
-# The rest of a task's container belongs to the Python process that streaming starts.
-_TASK_HEAP_MB = 400
 _TASK_VARIABLES = ("JAVA_HOME", "HADOOP_CONF_DIR", "HADOOP_HOME", "LANG", "TZ")
 
 
@@ -26,7 +28,7 @@ class Configuration:
     site: Site
     distribution: Distribution
     data_dir: Path
-    short_jobs: bool = False
+    private: bool = False
 
     def write(self, folder: Path) -> None:
         """Write a HADOOP_CONF_DIR for each host, as `folder/HOST`. Clients use the master's."""
@@ -68,13 +70,16 @@ class Configuration:
         return ",".join(["$HADOOP_CONF_DIR", *self.distribution.classpath])
 
     def _core(self) -> Properties:
-        return {
+        properties: Properties = {
             "fs.defaultFS": f"hdfs://{self.site.master}:8020",
             "hadoop.tmp.dir": str(self.data_dir),
             # The usual ten seconds of patience in finer steps, so daemons find each other sooner.
             "ipc.client.connect.retry.interval": 100,
             "ipc.client.connect.max.retries": 100,
         }
+        if self.private:
+            properties["hadoop.user.group.static.mapping.overrides"] = accounts.GROUPS
+        return properties
 
     def _hdfs(self) -> Properties:
         return {
@@ -93,7 +98,6 @@ class Configuration:
             "yarn.resourcemanager.connect.retry-interval.ms": 1000,
             "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": self._heartbeat_ms,
             "yarn.application.classpath": self._classpath,
-            "yarn.scheduler.minimum-allocation-mb": 256,
             "yarn.scheduler.maximum-allocation-mb": max(worker.memory_mb for worker in workers),
             "yarn.scheduler.maximum-allocation-vcores": max(worker.cores for worker in workers),
             "yarn.log-aggregation-enable": True,
@@ -112,15 +116,16 @@ class Configuration:
             "yarn.nodemanager.aux-services": "mapreduce_shuffle",
             "yarn.nodemanager.env-whitelist": ",".join(_TASK_VARIABLES),
             # A whitelisted variable is only a default, and the container's bash has a PATH of its own.
-            "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=4,PATH=$PATH",
+            "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX,PATH=$PATH",
             "yarn.nodemanager.log-dirs": f"{self.data_dir}/container-logs",
-            # The JVM and LLVM reserve far more address space than they ever touch.
-            "yarn.nodemanager.vmem-check-enabled": False,
+            # Java 17 alone reserves more address space than a default container may. A real site is better off
+            # without the check, but a private cluster is there to show what Apache's default does to a job.
+            "yarn.nodemanager.vmem-check-enabled": self.private,
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 99,
         }
 
     def _mapreduce(self) -> Properties:
-        java_options = " ".join(COMPATIBILITY_OPTIONS + (QUICK_START_OPTIONS if self.short_jobs else ()))
+        java_options = " ".join(COMPATIBILITY_OPTIONS + (QUICK_START_OPTIONS if self.private else ()))
         properties: Properties = {
             "mapreduce.framework.name": "yarn",
             "mapreduce.application.classpath": self._classpath,
@@ -129,16 +134,10 @@ class Configuration:
             "mapreduce.client.submit.file.replication": self._replication,
             "mapreduce.client.completion.pollinterval": self._heartbeat_ms,
             "mapreduce.client.progressmonitor.pollinterval": 2 * self._heartbeat_ms,
-            # An early reducer would only take a container from the mappers it is waiting for.
-            "mapreduce.job.reduce.slowstart.completedmaps": 1.0,
-            "yarn.app.mapreduce.am.resource.mb": APPLICATION_MASTER_MEMORY_MB,
-            "yarn.app.mapreduce.am.command-opts": f"-Xmx{APPLICATION_MASTER_MEMORY_MB // 3}m",
             "yarn.app.mapreduce.am.admin-command-opts": java_options,
             "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": self._heartbeat_ms,
         }
         for phase in ("map", "reduce"):
-            properties[f"mapreduce.{phase}.memory.mb"] = TASK_MEMORY_MB
-            properties[f"mapreduce.{phase}.java.opts"] = f"-Xmx{_TASK_HEAP_MB}m"
             # The administrator's options survive when a job chooses its own heap.
             properties[f"mapreduce.admin.{phase}.child.java.opts"] = java_options
         if self.site.roles:
@@ -151,6 +150,7 @@ class Configuration:
         settings: Properties = {
             "root.queues": "default",
             "root.default.capacity": 100,
+            # An application master lingers for five seconds after its job, and must not hold up the next one.
             "maximum-am-resource-percent": 0.5,
             # One container per heartbeat deals tasks round the nodes instead of filling the first.
             "per-node-heartbeat.multiple-assignments-enabled": False,

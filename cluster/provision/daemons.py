@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from .accounts import SUPERUSER
 from .errors import ClusterError, log_tail
 from .state import State
 
@@ -35,7 +36,8 @@ class Daemons:
             "JAVA_HOME": str(self._plan.java_home),
             "HADOOP_CONF_DIR": str(state.conf / host),
             "LANG": "C.UTF-8",
-            "MALLOC_ARENA_MAX": "4",
+            "MALLOC_ARENA_MAX": "4",  # As Hadoop's own scripts set it.
+            "HADOOP_USER_NAME": SUPERUSER,  # Not among the variables that YARN passes on to tasks.
         }
 
     def start(self, *names: str) -> None:

@@ -1,13 +1,12 @@
 """The first process in a private cluster's namespaces: it brings the cluster up and keeps it alive."""
 
 import os
-import pwd
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
-from . import health, linux, network
+from . import accounts, health, linux, network
 from .daemons import WORKER_DAEMONS, Daemons
 from .errors import ClusterError, require
 from .plan import module_command
@@ -48,11 +47,10 @@ def _bring_up(state: State) -> None:
         daemons.start(*WORKER_DAEMONS)
 
     daemons.wait_until(lambda: health.live_data_nodes(site) == len(site.workers), "the DataNodes")
-    daemons.run(["hadoop", "fs", "-mkdir", "-p", "/tmp", f"/user/{pwd.getpwuid(os.getuid()).pw_name}"])
     daemons.wait_until(lambda: health.live_node_managers(site) == len(site.workers), "the NodeManagers")
-    for command in configuration.role_commands():
-        daemons.run(command)
     daemons.wait_until(lambda: health.history_is_served(site), "the history server")
+    for command in (*accounts.FOLDER_COMMANDS, *configuration.role_commands()):
+        daemons.run(command)
 
 
 def _start_worker(state: State, name: str, daemons: Daemons) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from .errors import ClusterError
 
 ROLES = ("mapper", "reducer", "rule")
-TASK_MEMORY_MB = 1536
-# As much as a task has, so that a small job may run its tasks inside its application master.
-APPLICATION_MASTER_MEMORY_MB = TASK_MEMORY_MB
+
+_DEFAULT_NODE_MEMORY_MB = 8192  # What a NodeManager offers unless told otherwise.
+_LEAST_NODE_MEMORY_MB = 2048 + 1024  # YARN's default containers for an application master and a task.
 
 _HOST_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
 _SIZE = re.compile(r"(?P<cores>[1-9]\d*) (?P<amount>\d+)(?P<unit>[mg])b?", re.IGNORECASE)
@@ -47,22 +47,16 @@ class Site:
 
 def single_node_site(cores: int) -> Site:
     """One host that does everything."""
-    cores = max(cores, 2)
-    return Site("localhost", (Worker("localhost", None, cores, _memory_for(cores)),))
+    return Site("localhost", (Worker("localhost", None, cores, _DEFAULT_NODE_MEMORY_MB),))
 
 
 def simulated_site(worker_count: int) -> Site:
-    """A master and small workers that take the roles in turn."""
+    """A master and workers that take the roles in turn."""
     workers = (
-        Worker(f"worker{index + 1}", ROLES[index % len(ROLES)], cores=2, memory_mb=_memory_for(tasks=2))
+        Worker(f"worker{index + 1}", ROLES[index % len(ROLES)], cores=2, memory_mb=_DEFAULT_NODE_MEMORY_MB)
         for index in range(worker_count)
     )
     return Site("master", tuple(workers))
-
-
-def _memory_for(tasks: int) -> int:
-    # An application master lingers for five seconds after its job, and must not hold up the next one.
-    return tasks * TASK_MEMORY_MB + 2 * APPLICATION_MASTER_MEMORY_MB
 
 
 def read_site(host_list: Path) -> Site:
@@ -97,7 +91,6 @@ def _parse_worker(name: str, description: list[str]) -> Worker:
     if role not in ROLES:
         raise ValueError(f"{role!r} is not a worker's role; choose from {', '.join(ROLES)}")
     memory_mb = int(size["amount"]) * (1024 if size["unit"].lower() == "g" else 1)
-    least = TASK_MEMORY_MB + APPLICATION_MASTER_MEMORY_MB
-    if memory_mb < least:
-        raise ValueError(f"give {name} at least {least}m, enough for a task and an application master")
+    if memory_mb < _LEAST_NODE_MEMORY_MB:
+        raise ValueError(f"give {name} at least {_LEAST_NODE_MEMORY_MB}m, enough for a task and an application master")
     return Worker(name, role, int(size["cores"]), memory_mb)

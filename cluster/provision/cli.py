@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import command, health, lifecycle
+from . import command, health, kerberos, lifecycle
 from .configuration import Configuration
 from .distribution import DEFAULT_VERSION, RELEASES, Distribution, find_distribution
-from .errors import ClusterError
+from .errors import ClusterError, require
 from .java import find_java_home
+from .native import find_native_libraries
 from .network import MAX_WORKERS
 from .plan import PACKAGE_PARENT, Plan, base_interpreter
 from .site import read_site, simulated_site, single_node_site
@@ -110,12 +111,21 @@ def _state(options: argparse.Namespace) -> State:
 def _plan(options: argparse.Namespace, state: State) -> Plan:
     if options.hide and not options.workers:
         raise ClusterError("a single node shares the client's files. Add --workers to use --hide.")
+    if options.kerberos:
+        if options.workers:
+            raise ClusterError("--kerberos runs on a single node only. Leave out --workers.")
+        for program in kerberos.PROGRAMS:
+            require(program)
     hidden = _hidden_paths(options.hide) if options.workers else ()
     task_python = _task_python(options.python)
     java_home = find_java_home()
     cores = len(os.sched_getaffinity(0))
     site = simulated_site(options.workers) if options.workers else single_node_site(cores)
-    configuration = Configuration(site, find_distribution(options.version), state.data, private=True)
+    distribution = find_distribution(options.version)
+    realm = None
+    if options.kerberos:
+        realm = kerberos.Realm(state.kerberos, site.master, find_native_libraries(distribution))
+    configuration = Configuration(site, distribution, state.data, private=True, realm=realm)
     return Plan(configuration, java_home, task_python, hidden)
 
 
@@ -175,6 +185,7 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         help=f"Hadoop's major version (default: that of HADOOP_HOME, or {DEFAULT_VERSION})",
     )
     parser.add_argument("--workers", type=_worker_count, metavar="N", help="simulate a master and N separate hosts")
+    parser.add_argument("--kerberos", action="store_true", help="demand Kerberos tickets, from a private KDC")
     parser.add_argument(
         "--hide",
         type=Path,

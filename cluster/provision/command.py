@@ -60,12 +60,12 @@ def run(command: list[str], environment: dict[str, str]) -> int:
 def _client_environment(state: State) -> dict[str, str]:
     plan = state.read_plan()
     return {
-        **os.environ,
+        **{name: value for name, value in os.environ.items() if name != "HADOOP_USER_NAME"},
+        **plan.environment_of(ANALYST),
         "PATH": os.pathsep.join([str(state.bin), *os.get_exec_path()]),
         "JAVA_HOME": str(plan.java_home),
         "HADOOP_CONF_DIR": str(state.conf / plan.configuration.site.master),
         "HADOOP_STREAMING_JAR": str(plan.configuration.distribution.streaming_jar),
-        "HADOOP_USER_NAME": ANALYST,
         STATE_VARIABLE: str(state.root),
     }
 

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from . import accounts
 from .distribution import Distribution
 from .java import COMPATIBILITY_OPTIONS, QUICK_START_OPTIONS
+from .kerberos import Realm
 from .site import Site
 
 Properties = dict[str, str | int | float | bool]
@@ -18,7 +19,7 @@ NAMENODE_WEB_PORT = 9870
 RESOURCE_MANAGER_WEB_PORT = 8088
 HISTORY_PORT = 10020
 
-_TASK_VARIABLES = ("JAVA_HOME", "HADOOP_CONF_DIR", "HADOOP_HOME", "LANG", "TZ")
+_TASK_VARIABLES = ("JAVA_HOME", "HADOOP_CONF_DIR", "HADOOP_HOME", "KRB5_CONFIG", "LANG", "TZ")
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,30 @@ class Configuration:
     distribution: Distribution
     data_dir: Path
     private: bool = False
+    realm: Realm | None = None
+
+    @property
+    def java_options(self) -> list[str]:
+        """What every JVM of the cluster gets."""
+        options = [*COMPATIBILITY_OPTIONS, *(QUICK_START_OPTIONS if self.private else ())]
+        return [*options, self.realm.java_option] if self.realm else options
 
     def write(self, folder: Path) -> None:
         """Write a HADOOP_CONF_DIR for each host, as `folder/HOST`. Clients use the master's."""
         worker_names = "".join(f"{worker.name}\n" for worker in self.site.workers)
+        security = self.realm.hadoop_settings() if self.realm else {}
         for host in self.site.hosts:
             host_folder = folder / host
             host_folder.mkdir(parents=True, exist_ok=True)
-            _write_xml(host_folder / "core-site.xml", self._core())
-            _write_xml(host_folder / "hdfs-site.xml", self._hdfs())
-            _write_xml(host_folder / "yarn-site.xml", self._yarn() | self._node_manager(host))
-            _write_xml(host_folder / "mapred-site.xml", self._mapreduce())
-            _write_xml(host_folder / "capacity-scheduler.xml", self._scheduler())
+            files = {
+                "core-site.xml": self._core(),
+                "hdfs-site.xml": self._hdfs(),
+                "yarn-site.xml": self._yarn() | self._node_manager(host),
+                "mapred-site.xml": self._mapreduce(),
+                "capacity-scheduler.xml": self._scheduler(),
+            }
+            for name, properties in files.items():
+                _write_xml(host_folder / name, {**properties, **security.get(name, {})})
             for name in ("workers", "slaves"):  # Hadoop 3's name for the list, and Hadoop 2's.
                 (host_folder / name).write_text(worker_names)
 
@@ -125,7 +138,7 @@ class Configuration:
         }
 
     def _mapreduce(self) -> Properties:
-        java_options = " ".join(COMPATIBILITY_OPTIONS + (QUICK_START_OPTIONS if self.private else ()))
+        java_options = " ".join(self.java_options)
         properties: Properties = {
             "mapreduce.framework.name": "yarn",
             "mapreduce.application.classpath": self._classpath,

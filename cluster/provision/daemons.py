@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .accounts import SUPERUSER
-from .errors import ClusterError, log_tail
+from .errors import ClusterError, log_tail, require
+from .kerberos import Realm
 from .state import State
 
 MAIN_CLASSES = {
@@ -37,19 +38,23 @@ class Daemons:
             "HADOOP_CONF_DIR": str(state.conf / host),
             "LANG": "C.UTF-8",
             "MALLOC_ARENA_MAX": "4",  # As Hadoop's own scripts set it.
-            "HADOOP_USER_NAME": SUPERUSER,  # Not among the variables that YARN passes on to tasks.
         }
+        if realm := self._plan.configuration.realm:
+            self._environment["KRB5_CONFIG"] = str(realm.client_settings)
 
     def start(self, *names: str) -> None:
         for name in names:
-            self.watch(self._log(name), self._spawn(name, self._java_command(name)))
+            self.watch(self._log(name), self._spawn(name, self._java_command(name), self._environment))
+
+    def start_kdc(self, realm: Realm) -> None:
+        self.watch(self._log("kdc"), self._spawn("kdc", [require("krb5kdc"), "-n"], realm.kdc_environment))
 
     def format_hdfs(self) -> None:
         self.run([*self._java_command("namenode"), "-format", "-nonInteractive"])
 
     def run(self, command: list[str]) -> None:
-        """Run a step of the set-up to its end."""
-        process = self._spawn("setup", command)
+        """Run a step of the set-up to its end, as the superuser."""
+        process = self._spawn("setup", command, self._environment | self._plan.environment_of(SUPERUSER))
         self.wait_until(lambda: process.poll() is not None, "a set-up command to finish")
         if process.returncode != 0:
             raise ClusterError(f"a set-up command failed:\n{log_tail(self._log('setup'))}")
@@ -72,9 +77,12 @@ class Daemons:
             time.sleep(0.1)
 
     def _java_command(self, name: str) -> list[str]:
+        realm = self._plan.configuration.realm
         classpath = [self._environment["HADOOP_CONF_DIR"], *self._plan.configuration.distribution.classpath]
         return [
             *self._plan.java,
+            # Not a variable, because Hadoop 2 passes the NodeManager's whole environment on to tasks.
+            *(realm.daemon_options if realm else [f"-DHADOOP_USER_NAME={SUPERUSER}"]),
             "-Xmx512m",
             f"-Djava.io.tmpdir={self._state.data}",  # Jetty's unpacked pages then go with the cluster.
             f"-Dhadoop.log.dir={self._state.logs}",
@@ -85,12 +93,12 @@ class Daemons:
     def _log(self, name: str) -> Path:
         return self._state.logs / f"{self._host}-{name}.log"
 
-    def _spawn(self, name: str, command: list[str]) -> subprocess.Popen[bytes]:
+    def _spawn(self, name: str, command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:
         with self._log(name).open("ab") as log:
             return subprocess.Popen(
                 command,
                 cwd=self._state.data,
-                env=self._environment,
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

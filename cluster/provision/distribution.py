@@ -1,15 +1,13 @@
 """Find Hadoop's jars: an existing HADOOP_HOME, or a cache assembled from Maven Central."""
 
-import fcntl
 import os
 import shutil
-import subprocess
-import sys
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import ClusterError, require
+from . import maven
+from .errors import ClusterError
 
 RELEASES = {"2": "2.10.2", "3": "3.4.2"}
 DEFAULT_VERSION = "3"
@@ -69,23 +67,8 @@ def find_distribution(version: str | None) -> Distribution:
         installed = Distribution(Path(home).resolve())
         if version in (None, installed.release.partition(".")[0]):
             return installed
-    return _cached(RELEASES[version or DEFAULT_VERSION])
-
-
-def _cached(release: str) -> Distribution:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "kavosh"
-    home = cache / f"hadoop-{release}"
-    if not home.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with (cache / f"{home.name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not home.exists():  # Whoever held the lock may have done the work.
-                # Only a finished folder gets the final name, so an interrupted download is never used.
-                partial = cache / f"{home.name}.partial"
-                shutil.rmtree(partial, ignore_errors=True)
-                _assemble(release, partial)
-                partial.rename(home)
-    return Distribution(home)
+    release = RELEASES[version or DEFAULT_VERSION]
+    return Distribution(maven.cached(f"hadoop-{release}", lambda home: _assemble(release, home)))
 
 
 def _assemble(release: str, home: Path) -> None:
@@ -104,28 +87,13 @@ def _assemble(release: str, home: Path) -> None:
 
 
 def _download(release: str, project: Path, destination: Path) -> None:
-    maven = require("mvn")
-    print(f"Fetching Hadoop {release} with Maven. This happens once.", file=sys.stderr)
-    project.mkdir()
     (project / "pom.xml").write_text(_project_file(release))
     options = [
         "-DincludeScope=runtime",
         f"-DexcludeArtifactIds={','.join(_RIVAL_LOGGERS)}",
         f"-DoutputDirectory={destination}",
     ]
-    result = subprocess.run(
-        [maven, "--batch-mode", "--quiet", "dependency:copy-dependencies", *options],
-        cwd=project,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if result.returncode != 0:
-        raise ClusterError(
-            f"Maven could not fetch Hadoop {release}:\n{result.stdout}{result.stderr}\n"
-            "Check the network and ~/.m2/settings.xml, or set HADOOP_HOME to an unpacked Hadoop release."
-        )
+    maven.fetch(f"Hadoop {release}", project, ["dependency:copy-dependencies", *options])
 
 
 def _project_file(release: str) -> str:

@@ -9,6 +9,10 @@ DEBIAN_PACKAGES = {
     "mvn": "maven",
     "ip": "iproute2",
     "unshare": "util-linux",
+    "krb5kdc": "krb5-kdc",
+    "kdb5_util": "krb5-kdc",
+    "kadmin.local": "krb5-admin-server",
+    "kinit": "krb5-user",
     "initdb": "postgresql",
     "redis-server": "redis-server",
 }
@@ -20,7 +24,7 @@ class ClusterError(Exception):
 
 def require(program: str) -> str:
     """Return the path of a program, or say how to install it."""
-    # A plain user's PATH often lacks the folders where `ip` lives.
+    # A plain user's PATH often lacks the folders where `ip` and the KDC live.
     found = shutil.which(program) or shutil.which(program, path=os.pathsep.join(["/usr/sbin", "/sbin"]))
     if found is None:
         raise ClusterError(

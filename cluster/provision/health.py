@@ -5,6 +5,7 @@ import socket
 from http.client import HTTPConnection, HTTPException
 
 from .configuration import HISTORY_PORT, NAMENODE_WEB_PORT, RESOURCE_MANAGER_WEB_PORT
+from .kerberos import KDC_PORT
 from .site import Site
 
 _TIMEOUT_SECONDS = 10
@@ -19,8 +20,16 @@ def live_node_managers(site: Site) -> int:
 
 
 def history_is_served(site: Site) -> bool:
+    return _is_listening(site, HISTORY_PORT)
+
+
+def kdc_is_served(site: Site) -> bool:
+    return _is_listening(site, KDC_PORT)
+
+
+def _is_listening(site: Site, port: int) -> bool:
     try:
-        socket.create_connection((site.master, HISTORY_PORT), _TIMEOUT_SECONDS).close()
+        socket.create_connection((site.master, port), _TIMEOUT_SECONDS).close()
     except OSError:
         return False
     return True

@@ -24,6 +24,7 @@ COMPATIBILITY_OPTIONS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-Djava.net.preferIPv4Stack=true",
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _REFLECTED_PACKAGES),
+    "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
 )
 
 # A JVM that lives for seconds never earns back the optimising compiler or a parallel collector.

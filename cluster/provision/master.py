@@ -38,7 +38,15 @@ def _bring_up(state: State) -> None:
     network.set_up_master(site, state.conf / "hosts")
     for name in site.hosts[1:]:
         _start_worker(state, name, daemons)
+    if configuration.realm:
+        accounts.pose_as_analyst(state.conf / "passwd")
     linux.withhold_capabilities()
+
+    if realm := configuration.realm:
+        realm.create()
+        daemons.start_kdc(realm)
+        daemons.wait_until(lambda: health.kdc_is_served(site), "the KDC")
+        realm.issue_tickets()
 
     daemons.start("resourcemanager")
     daemons.format_hdfs()

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .configuration import Configuration
-from .java import COMPATIBILITY_OPTIONS, QUICK_START_OPTIONS
 
 PACKAGE_PARENT = Path(__file__).resolve().parents[1]
 
@@ -20,7 +19,12 @@ class Plan:
     @property
     def java(self) -> list[str]:
         """The start of a daemon's or a client's command line."""
-        return [str(self.java_home / "bin/java"), *COMPATIBILITY_OPTIONS, *QUICK_START_OPTIONS]
+        return [str(self.java_home / "bin/java"), *self.configuration.java_options]
+
+    def environment_of(self, user: str) -> dict[str, str]:
+        """The variables that make a command run as one of the cluster's users."""
+        realm = self.configuration.realm
+        return realm.environment_of(user) if realm else {"HADOOP_USER_NAME": user}
 
     @property
     def needed_by_workers(self) -> list[Path]:

@@ -40,6 +40,11 @@ class State:
         return self.root / "data"
 
     @property
+    def kerberos(self) -> Path:
+        """The KDC's database, the keytabs and the tickets."""
+        return self.root / "kerberos"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 
@@ -74,10 +79,11 @@ class State:
         self._plan.write_bytes(pickle.dumps(plan))
 
     def discard_data(self) -> None:
-        """Remove HDFS and the tasks' files, and leave the logs."""
+        """Remove HDFS, the tasks' files and the keys, and leave the logs."""
         if self._is_ours():
             self.ready.unlink(missing_ok=True)
-            shutil.rmtree(self.data, ignore_errors=True)
+            for folder in (self.data, self.kerberos):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def read_plan(self) -> Plan:
         plan: Plan = pickle.loads(self._plan.read_bytes())

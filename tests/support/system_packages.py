@@ -17,6 +17,9 @@ PACKAGES = {
     "mvn": "maven",
     "ip": "iproute2",
     "unshare": "util-linux",
+    "krb5kdc": "krb5-kdc",
+    "kadmin.local": "krb5-admin-server",
+    "kinit": "krb5-user",
     "openssl": "openssl",
     "redis-server": "redis-server",
 }
@@ -26,7 +29,8 @@ def missing_packages():
     missing = [] if importlib.util.find_spec("ensurepip") else ["python3-venv"]
     if sys.argv[1:] == ["venv"]:
         return missing
-    missing += [package for program, package in PACKAGES.items() if not shutil.which(program)]
+    path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])  # A plain user's PATH lacks the KDC's folder.
+    missing += [package for program, package in PACKAGES.items() if not shutil.which(program, path=path)]
     if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         missing.append("postgresql")
     if not shutil.which("chromium") and not shutil.which("chromium-browser"):

@@ -134,6 +134,8 @@ class Configuration:
             # Java 17 alone reserves more address space than a default container may. A real site is better off
             # without the check, but a private cluster is there to show what Apache's default does to a job.
             "yarn.nodemanager.vmem-check-enabled": self.private,
+            # Otherwise Hadoop 3.4 leaves both memory checks to cgroups, even where there are none.
+            "yarn.nodemanager.resource.memory.enforced": False,
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 99,
         }
 

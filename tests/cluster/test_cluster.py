@@ -26,6 +26,27 @@ def test_an_unknown_role_is_reported_with_its_line(tmp_path):
     assert "line 2: 'miner'" in launch("configure", tmp_path / "hosts", "--output", tmp_path).stderr
 
 
+def test_tasks_keep_apaches_sizes_and_the_site_names_no_private_user(tmp_path):
+    (tmp_path / "hosts").write_text("head master\na mapper 8 28g\n")
+    launch("configure", tmp_path / "hosts", "--output", tmp_path)
+    names = {name.text for file in (tmp_path / "a").glob("*.xml") for name in ElementTree.parse(file).iter("name")}
+    assert "mapreduce.framework.name" in names
+    assert not names & {
+        "mapreduce.map.memory.mb",
+        "mapreduce.reduce.java.opts",
+        "yarn.app.mapreduce.am.resource.mb",
+        "yarn.scheduler.minimum-allocation-mb",
+        "hadoop.user.group.static.mapping.overrides",
+    }
+
+
+def test_kerberos_on_simulated_workers_is_refused_before_anything_starts(tmp_path):
+    result = launch("up", "--kerberos", "--workers", "2", "--state", tmp_path)
+    assert result.returncode == 1
+    assert "Leave out --workers" in result.stderr
+    assert not any(tmp_path.iterdir())
+
+
 @pytest.mark.hadoop
 def test_a_failure_passes_through_and_stops_the_cluster(tmp_path):
     result = launch("run", "--state", tmp_path, "--", "sh", "-c", "hadoop fs -test -d . && exit 7")

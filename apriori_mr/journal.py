@@ -22,7 +22,7 @@ class Journal:
     def __init__(self, cluster: Cluster) -> None:
         options, self.cluster = cluster.options, cluster
         resumes = options.algorithm_options.get("resume", False)
-        subject = [options.algorithm, options.runner, str(Path.cwd()), [each.name for each in cluster.input.sources]]
+        subject = [options.algorithm, options.runner, str(Path.cwd()), cluster.input.source.name]
         if not self._lock(hashlib.sha256(repr(subject).encode()).hexdigest()[:16]):
             if resumes:
                 raise OptionError("The run to resume is still going. Stop it first.")
@@ -76,5 +76,5 @@ def settings_of(cluster: Cluster) -> dict[str, Any]:
     """All that must stay the same for a run to be resumed, as JSON gives it back."""
     given = cluster.options.given(Mining, OfItemsets, OfRules, Reading) | cluster.options.algorithm_options
     settings = {flag_of(name): value for name, value in given.items() if name != "resume"}
-    settings |= {"--nodes": cluster.spec.nodes, "the command": cluster.spec.command}
+    settings |= {"--nodes": cluster.options.nodes, "the command": cluster.spec.command}
     return json.loads(json.dumps(settings | {"the input": [(split.name, split.stamp) for split in cluster.splits]}))

@@ -111,9 +111,7 @@ def pass_stage(
             yield from reduce(Pass(task), chain([first], data))
         yield from totals
 
-    return Stage(
-        module, name, title, with_totals, past_totals, one_for_each_node, ("profile", "dictionary", "orders"), output
-    )
+    return Stage(module, name, title, with_totals, past_totals, one_for_each_node, ("dictionary", "orders"), output)
 
 
 def send_counts(this: Pass, counts: Ints) -> Iterator[Addressed]:

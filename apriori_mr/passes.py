@@ -41,9 +41,9 @@ class Passes:
             journal,
             MultipassOptions(**cluster.options.algorithm_options),
         )
-        self.input, self.last_output, self._numbers = conversion[-1].reads, "", count(2)
+        self.input, self.last_output, self._numbers = conversion[-1].writes, "", count(2)
         self.report: list[dict[str, Any]] = list(map(self._run, conversion))
-        self.question = cluster.question()
+        self.question = cluster.measure()
         self.space = space_of(self.question)
         self.threshold, self.guard = self.space.min_count, Guard(self.space)
         self.levels = [Level(np.arange(self.space.items, dtype=np.uint32)[:, None], self.space.counts)]

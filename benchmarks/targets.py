@@ -20,7 +20,7 @@ from kavosh.mining.question import Question
 from kavosh.mining.topk import bounds, collectors, search
 from kavosh.options.options import Options
 from kavosh.runners import driver
-from kavosh.runners.mrjob.cluster import SPEC
+from kavosh.runners.cluster import Step, conversion_steps
 from kavosh.runners.mrjob.job import job_class
 from kavosh.runners.mrjob.simulators import Simulator
 from kavosh.stages.mine_patterns import MINE_PATTERNS
@@ -140,10 +140,13 @@ def mapper_rate() -> Iterator[Row]:
     options = Options.parse("itemsets", asked | {"runner": "inline", "nodes": 4})
     with driver.prepared("itemsets", path, options) as cluster:
         assert isinstance(cluster, Simulator)
-        cluster.run(driver.mining_steps(cluster.spec)[0])
-        given = ["--mapper", f"--spec={cluster.home}/{SPEC}", f"--dictionary={cluster.first_part('dictionary')}"]
+        cluster.run(conversion := conversion_steps(cluster.spec)[0])
+        cluster.measure()
+        sides = cluster.side_files(Step(MINE_PATTERNS, conversion.writes, "patterns"))
+        given = ["--mapper", *(f"--{name}={path}" for name, path in sides.items())]
+        converted = b"".join(part.read_bytes() for part in Path(cluster.output(conversion.writes)).glob("part-*"))
         job = job_class(MINE_PATTERNS, __file__)
-        mapping = timed(lambda: job([*given, *cluster.inputs]).sandbox(stdout=io.BytesIO()).execute())
+        mapping = timed(lambda: job(given).sandbox(io.BytesIO(converted), io.BytesIO()).execute())
     yield at_least(
         "A whole mapper's rate for 4 nodes, over one embedded thread's conversion",
         timed(convert_embedded) / mapping,

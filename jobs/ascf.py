@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of ASCF as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by ASCF, as an mrjob job: python jobs/ascf.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.ascf import COUNT_COMBINATIONS
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Ascf(MiningJob):
+    command = "itemsets"
+    algorithm = "ascf"
+
 
 if __name__ == "__main__":
-    launch(COUNT_COMBINATIONS)
+    Ascf.run()

@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of BIRA as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by BIRA, as an mrjob job: python jobs/bira.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.bira import COUNT_BY_VECTORS
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Bira(MiningJob):
+    command = "itemsets"
+    algorithm = "bira"
+
 
 if __name__ == "__main__":
-    launch(COUNT_BY_VECTORS)
+    Bira.run()

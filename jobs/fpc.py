@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of FPC as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by FPC, as an mrjob job: python jobs/fpc.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.spc import COUNT_CANDIDATES
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Fpc(MiningJob):
+    command = "itemsets"
+    algorithm = "fpc"
+
 
 if __name__ == "__main__":
-    launch(COUNT_CANDIDATES)
+    Fpc.run()

@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of SHFIM as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by SHFIM, as an mrjob job: python jobs/shfim.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.vertical_stage import VERTICAL_PASS
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Shfim(MiningJob):
+    command = "itemsets"
+    algorithm = "shfim"
+
 
 if __name__ == "__main__":
-    launch(VERTICAL_PASS)
+    Shfim.run()

@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of SPC as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by SPC, as an mrjob job: python jobs/spc.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.spc import COUNT_CANDIDATES
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Spc(MiningJob):
+    command = "itemsets"
+    algorithm = "spc"
+
 
 if __name__ == "__main__":
-    launch(COUNT_CANDIDATES)
+    Spc.run()

@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Launch one pass of TKFIM as an mrjob job. docs/hadoop.md has its arguments."""
+"""Itemsets by TKFIM, as an mrjob job: python jobs/tkfim.py -r hadoop --min-support 1% INPUT --output-dir OUT"""
 
-from apriori_mr.vertical_stage import VERTICAL_PASS
-from kavosh.runners.mrjob.job import launch
+from kavosh.cli.jobs import MiningJob
+
+
+class Tkfim(MiningJob):
+    command = "itemsets"
+    algorithm = "tkfim"
+
 
 if __name__ == "__main__":
-    launch(VERTICAL_PASS)
+    Tkfim.run()

@@ -10,7 +10,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kavosh.common.version import VERSION as __version__
-from kavosh.errors import InputError, JobError, KavoshError, OptionError, OutputError, StoreError, TooLargeError
+from kavosh.errors import (
+    InputError,
+    JobError,
+    KavoshError,
+    OptionError,
+    OutputError,
+    StorageError,
+    StoreError,
+    TooLargeError,
+)
 
 if TYPE_CHECKING:
     from kavosh.api.baskets import Baskets, read
@@ -48,6 +57,7 @@ __all__ = [
     "OutputError",
     "Recommendations",
     "Rules",
+    "StorageError",
     "StoreError",
     "TooLargeError",
     "__version__",

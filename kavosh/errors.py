@@ -7,16 +7,14 @@ from kavosh.secrecy import without_secrets
 
 
 class Place(NamedTuple):
-    """A line or a row of an input. A job's task counts from the byte where its `split` of a file starts."""
+    """A line or a row of an input."""
 
     source: str
     number: int
     unit: str = "line"
-    split: tuple[str, int] | None = None
 
     def __str__(self) -> str:
-        counting = f" (counting from byte {self.split[1]:,})" if self.split and self.split[1] else ""
-        return f"{self.source}{counting}, {self.unit} {self.number:,}"
+        return f"{self.source}, {self.unit} {self.number:,}"
 
 
 class KavoshError(Exception):
@@ -72,6 +70,10 @@ class TooLargeError(KavoshError):
 
 class StoreError(KavoshError):
     """PostgreSQL or Redis failed, or lost data."""
+
+
+class StorageError(KavoshError):
+    """A file system did not answer, or failed in a way that may pass."""
 
 
 class JobError(KavoshError):

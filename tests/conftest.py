@@ -28,3 +28,6 @@ def pytest_runtest_makereport():
 
 # Programs that tests start. The search for doctests would run them, by importing them.
 collect_ignore = ["released/write_fixtures.py", "runners/troubled_python.py", "stores/twin_attempts.py", "support"]
+
+# Or AWS's library would ask a metadata address for keys.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"

@@ -1,7 +1,6 @@
 """`cluster/tpcds`: generate the tables a part at a time, so that this machine never holds more than one."""
 
 import math
-import posixpath
 import shutil
 import subprocess
 import sys
@@ -18,12 +17,13 @@ from pyarrow import csv
 
 from kavosh.cli.parameters import StrictCommand
 from kavosh.cli.terminal import say, showing_progress
-from kavosh.common import hdfs, machine, progress
-from kavosh.common.files import new_folder
-from kavosh.common.locations import Kind, Location
+from kavosh.common import machine, progress
+from kavosh.common.locations import Kind, Location, joined
 from kavosh.common.parallel import in_threads
 from kavosh.common.servers import server_at
 from kavosh.errors import JobError, OptionError
+from kavosh.storage.publishing import new_folder
+from kavosh.storage.schemes import Storage
 from tpcds.tables import DIMENSIONS, SALES
 
 GENERATOR = "tpcgen-cli==4.0.0"
@@ -72,21 +72,13 @@ def already_there(table: Table, destination: str) -> OptionError:
 
 
 def into_folder(table: Table, destination: str) -> None:
-    """Like the other two, it gives the table its name only once it is whole."""
-    if (final := Path(destination, table.name)).exists():
+    """In any file system. As in a database, the table gets its name only once it is whole."""
+    if (storage := Storage()).entry(final := joined(destination, table.name)):
         raise already_there(table, destination)
-    with new_folder(final) as unfinished:
+    with new_folder(final, storage) as parts:
         for file in table.files():
-            shutil.move(file, unfinished)
-
-
-def into_hdfs(table: Table, destination: str) -> None:
-    if (shell := hdfs.on_client()).exists(final := posixpath.join(destination, table.name)):
-        raise already_there(table, destination)
-    with hdfs.new_folder(final, shell) as (private, name):
-        shell.run("-mkdir", "-p", f"{private}/{name}")
-        for file in table.files():
-            shell.run("-put", file.as_uri(), f"{private}/{name}")
+            with parts.add(file.name) as path:
+                shutil.move(file, path)
 
 
 def into_postgres(table: Table, destination: str) -> None:
@@ -129,7 +121,7 @@ def fill(destination: str | None, scale: float, parts: int | None, format: str, 
         click.echo(generator())
         return
     location = Location(destination)
-    deliver = into_postgres if location.is_server else into_hdfs if location.scheme else into_folder
+    deliver = into_postgres if location.is_server else into_folder
     with showing_progress():
         for name in tables or SALES + DIMENSIONS:
             files = (parts or math.ceil(scale)) if name in SALES else 1

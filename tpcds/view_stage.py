@@ -1,9 +1,7 @@
 """The view as a stage without reducers, for a warehouse in HDFS. Each mapper leaves one Parquet part."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from kavosh.stages.messages import Message
 from kavosh.stages.stage import Addressed, Output, Stage, hand_on
@@ -22,10 +20,8 @@ class ViewOrders(Message):
 def write_part(task: JobTask) -> Iterator[Addressed]:
     (orders,) = task.shipped("orders")
     assert isinstance(orders, ViewOrders)
-    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
-        part = Path(folder, f"part-{task.number:05}.parquet")
+    with task.new_file(f"part-{task.number:05}.parquet") as part:
         counts = write_view(task.pieces(), orders.view, orders.channel, orders.lookups, part, task.options.thread_count)
-        task.add_to_output(part)
     for name, lines in counts.items():
         task.count(name, lines)
     yield from ()

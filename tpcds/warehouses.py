@@ -1,30 +1,28 @@
 """Where the tables are: in a folder, in HDFS or in PostgreSQL. Each makes the view in its own place."""
 
-import posixpath
 import secrets
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from mrjob.hadoop import fully_qualify_hdfs_path
-
 from kavosh.baskets.recipe import Recipe
-from kavosh.common import hdfs, machine, progress
-from kavosh.common.files import new_folder
-from kavosh.common.locations import Kind, Location, format_of
+from kavosh.common import machine, progress
+from kavosh.common.locations import Kind, Location, format_of, joined
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError, OptionError
 from kavosh.options.options import Options
 from kavosh.runners import driver
 from kavosh.runners.cluster import Step
-from kavosh.runners.inputs import sources_of
-from kavosh.runners.mrjob.hadoop import client_shell
-from kavosh.sources.local import expand
+from kavosh.runners.inputs import source_of
+from kavosh.sources.files.listing import Listing
 from kavosh.sources.source import Piece
+from kavosh.storage.publishing import Parts, new_folder, remove_quietly
+from kavosh.storage.schemes import Storage
+from kavosh.storage.site import in_hadoop
 from tpcds import sql
 from tpcds.joining import Lookups, lookups_of, sales_columns, write_view
 from tpcds.tables import CHANNELS, DAT_OPTIONS, PLACES, files_of
@@ -47,28 +45,37 @@ class Warehouse(ABC):
 def warehouse_at(location: str, mrjob_args: list[str]) -> Warehouse:
     if Location(location).is_server:
         return Database(location)
-    return Hdfs(location, mrjob_args) if Location(location).scheme else Folder(location)
+    return (
+        Hdfs(location, mrjob_args) if Location(location).scheme in ("hdfs", "viewfs") else Folder(location, Storage())
+    )
 
 
 class Folder(Warehouse):
-    def __init__(self, location: str) -> None:
-        self.location, self.files = location, list(map(str, expand(Location(location))))
+    def __init__(self, location: str, storage: Storage) -> None:
+        self.location, self.storage = location, storage
+        self.files = [each.location for each in Listing(storage).files_of(Location(location))]
+
+    def table(self, name: str) -> list[str]:
+        return files_of(name, self.files, self.location)
 
     def pieces(self, table: str, columns: list[str]) -> Iterator[Piece]:
-        sources = sources_of(files_of(table, self.files, self.location), Options.parse("read", DAT_OPTIONS))
-        wanted = Recipe("log", item=columns[0], basket=tuple(columns[1:]))
-        return (piece for source in sources for piece in source.pieces(wanted, machine.cores()))
+        source = source_of(self.table(table), Options.parse("read", DAT_OPTIONS), self.storage)
+        return source.pieces(Recipe("log", item=columns[0], basket=tuple(columns[1:])), machine.cores())
 
     def store(self, view: View, destination: str) -> Counter[str]:
-        if Path(destination).exists():
+        if self.storage.entry(destination):
             raise OptionError(f"{destination} exists already. Name a new folder, or remove that one.")
         progress.begin("Making the view")
         lookups, counts = lookups_of(view, self.pieces), Counter[str]()
-        with new_folder(Path(destination)) as folder:
+        with new_folder(destination, self.storage) as parts:
             for channel in view.channels:
-                sales = self.pieces(CHANNELS[channel].table, sales_columns(view, channel))
-                counts += write_view(sales, view, channel, lookups, folder / f"{channel}.parquet", machine.cores())
+                counts.update(self.join(view, channel, lookups, parts))
         return counts
+
+    def join(self, view: View, channel: str, lookups: Lookups, parts: Parts) -> Mapping[str, int]:
+        sales = self.pieces(CHANNELS[channel].table, sales_columns(view, channel))
+        with parts.add(f"{channel}.parquet") as path:
+            return write_view(sales, view, channel, lookups, path, machine.cores())
 
     @contextmanager
     def opened(self, view: View) -> Iterator[Opened]:
@@ -76,32 +83,20 @@ class Folder(Warehouse):
             yield [f"{folder}/view"], self.store(view, f"{folder}/view")
 
 
-class Hdfs(Warehouse):
+class Hdfs(Folder):
+    """The small tables are read here, and the sales by jobs."""
+
     def __init__(self, location: str, mrjob_args: list[str]) -> None:
-        self.location, self.mrjob_args = location, mrjob_args
-        self.shell = client_shell(Options.parse("itemsets", {"runner": "hadoop", "mrjob_args": mrjob_args}))
-        self.files = [each.location for each in self.shell.files([location])]
-
-    def table(self, name: str) -> list[str]:
-        return files_of(name, self.files, self.location)
-
-    def lookups(self, view: View) -> Lookups:
-        with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
-            for table in view.dimensions:
-                (copy := Path(folder, table)).mkdir()
-                self.shell.run("-get", *map(hdfs.literal, self.table(table)), copy.as_uri())
-            return lookups_of(view, Folder(folder).pieces)
+        self.mrjob_args = mrjob_args
+        super().__init__(location, driver.storage_for(Options(runner="hadoop", mrjob_args=mrjob_args)))
 
     def store(self, view: View, destination: str) -> Counter[str]:
-        if Location(destination).kind is not Kind.HADOOP or self.shell.exists(destination):
+        if Location(destination).scheme != Location(self.location).scheme:
             raise OptionError(f"The view of a warehouse in HDFS needs a new hdfs:// folder, and {destination} is none.")
-        lookups, counts = self.lookups(view), Counter[str]()
-        with hdfs.new_folder(destination, self.shell) as (private, name):
-            for channel in view.channels:
-                counts.update(self.run_job(view, channel, lookups, posixpath.join(private, name, channel)))
-        return counts
+        return super().store(view, destination)
 
-    def run_job(self, view: View, channel: str, lookups: Lookups, destination: str) -> dict[str, int]:
+    def join(self, view: View, channel: str, lookups: Lookups, parts: Parts) -> Mapping[str, int]:
+        destination = joined(parts.location, channel)
         sales, reading = self.table(CHANNELS[channel].table), {}
         spell: Callable[[str], object] = str
         if format_of(sales[0]) != ".parquet":
@@ -115,16 +110,13 @@ class Hdfs(Warehouse):
             with driver.prepared("itemsets", sales, Options.parse("itemsets", given | reading)) as cluster:
                 return cluster.run(Step(MAKE_VIEW, None, destination, {"orders": [ViewOrders(view, channel, lookups)]}))
 
-    def remove(self, location: str) -> None:
-        self.shell.attempt("-rm", "-r", "-f", "-skipTrash", hdfs.literal(location))
-
     @contextmanager
     def opened(self, view: View) -> Iterator[Opened]:
-        scratch = fully_qualify_hdfs_path(f"tmp/mrjob/kavosh-view-{secrets.token_hex(6)}")
+        scratch = in_hadoop(f"tmp/mrjob/kavosh-view-{secrets.token_hex(6)}")
         try:
             yield [scratch, "--runner=hadoop"], self.store(view, scratch)
         finally:
-            self.remove(scratch)
+            remove_quietly(scratch, self.storage)
 
 
 class Database(Warehouse):

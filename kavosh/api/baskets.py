@@ -16,12 +16,15 @@ from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking
 from kavosh.baskets.stored import write_stored
 from kavosh.common.phrases import printable
+from kavosh.errors import OptionError
 from kavosh.mining.summary import describe_input
 from kavosh.options import values
 from kavosh.options.commands import Read, takes
 from kavosh.options.options import Options
+from kavosh.results.destination import Destination
 from kavosh.runners import embedded
 from kavosh.stages.count_patterns import Patterns
+from kavosh.storage.publishing import check_file, new_file
 
 
 class Baskets(Converted):
@@ -52,11 +55,20 @@ class Baskets(Converted):
         return "\n".join([repr(self), *map(printable, inspection.describe(self))])
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Store the baskets in the Kavosh format, as NAME.kavosh. The file appears whole or not at all."""
-        write_stored(self, Path(path).expanduser())
+        """Store the baskets in the Kavosh format, as NAME.kavosh, here or at a URL. It appears whole or not at all."""
+        check_stored(destination := Destination(path, self.files))
+        with new_file(destination.location, destination.storage) as scratch:
+            write_stored(self, scratch)
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, describe_input(self.name, self.recipe, self.dictionary)))
+
+
+def check_stored(destination: Destination) -> None:
+    if destination.extension != ".kavosh":
+        name = Path(destination.name).stem
+        raise OptionError(f"Stored baskets are known by their extension. Name the file {name}.kavosh.")
+    check_file(destination.location, destination.storage, destination.inputs)
 
 
 @takes(Read)

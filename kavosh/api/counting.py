@@ -19,7 +19,7 @@ from kavosh.results import patterns as stored_patterns
 from kavosh.results import tables
 from kavosh.runners.registry import runner_for
 from kavosh.runners.runner import Counted, Read
-from kavosh.sources.local import files_named
+from kavosh.sources.files.listing import files_named
 from kavosh.stages.count_patterns import Patterns
 
 
@@ -50,6 +50,9 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
     baskets = found.dictionary.baskets
     parameters = {
         "format": result.parameters["format"],
+        "input": found.input.name,
+        "skipped": found.dictionary.skipped,
+        "passes": list(found.jobs),
         "rows": len(table),
         "baskets": baskets,
         "options": {"by": result.by} if "by" in result.parameters["options"] else {},

@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from kavosh.api.results import RESULT_TYPES, Recommendations, Result, Rules
 from kavosh.baskets.recipe import Recipe
-from kavosh.common import hdfs, machine
+from kavosh.common import machine
 from kavosh.common.locations import Kind, Location
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError
+from kavosh.storage.schemes import Storage
 
 
 def load(path: Any) -> Any:
-    """A result from Parquet, CSV, JSON Lines or a workbook, a job's folder of parts, Redis, or a data frame."""
+    """A result from Parquet, CSV, JSON Lines or a workbook, a folder of parts, here or at a URL, or a data frame."""
     from kavosh.results.loading import load_frame, load_result
 
     if isinstance(path, Result):
@@ -25,11 +26,8 @@ def load(path: Any) -> Any:
         table, parameters = load_frame(path)
     elif (location := Location(os.fspath(path))).is_server:
         return PublishedRules(location)
-    elif location.scheme:
-        with hdfs.fetched(location.text) as copy:
-            table, parameters = load_result(copy, str(location))
     else:
-        table, parameters = load_result(location.path, str(location))
+        table, parameters = load_result(location, Storage())
     return RESULT_TYPES[parameters["format"]](table, parameters)
 
 

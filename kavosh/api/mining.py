@@ -6,9 +6,11 @@ from typing import Any, cast
 
 from kavosh.api.results import RESULT_TYPES, Itemsets, Result, Rules
 from kavosh.mining.finishing.steps import finish
+from kavosh.mining.finishing.streaming import result_as_it_comes
 from kavosh.mining.summary import parameters_of
 from kavosh.options.commands import MineItemsets, MineRules, takes
 from kavosh.options.options import Options
+from kavosh.results.destination import Destination
 from kavosh.runners.registry import runner_for
 from kavosh.runners.runner import Mined
 
@@ -44,6 +46,13 @@ def mining(command: str, data: Any, options: Options) -> Iterator[Result]:
         result = result_of(mined)
         del mined  # Writing needs the room.
         yield result
+
+
+def mine_into(command: str, data: Any, options: Options, folder: Destination) -> dict[str, Any]:
+    """The rows are never all held. Returns the result's parameters."""
+    with runner_for(options).mine(command, data, options) as mined:
+        folder.write(result := result_as_it_comes(mined.space, mined.findings, mined.input.name, mined.report))
+    return result.parameters
 
 
 def result_of(mined: Mined) -> Result:

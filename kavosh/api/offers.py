@@ -1,9 +1,9 @@
 """Make offers for every basket, and backtest them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -11,20 +11,21 @@ from kavosh.api.loading import load, recipe_of
 from kavosh.api.mining import mining
 from kavosh.api.results import Recommendations, Rules
 from kavosh.baskets.converted import Converted
+from kavosh.baskets.recipe import Recipe
+from kavosh.common.files import Identity
 from kavosh.common.locations import Location
 from kavosh.common.phrases import counted
 from kavosh.errors import InputError
-from kavosh.mining.summary import describe_skipped
 from kavosh.offers.backtest import backtest
 from kavosh.offers.index import OfferIndex
-from kavosh.offers.scoring import OfferTables, once_exclusions_are_known
+from kavosh.offers.scoring import OfferTables, offers_as_they_come
 from kavosh.options.commands import Evaluate, Recommend, takes
 from kavosh.options.groups import Backtest, HowMany, Offering, Reading
 from kavosh.options.options import Options, part_for
 from kavosh.results.writers import Writable
 from kavosh.runners import embedded
 from kavosh.runners.registry import runner_for
-from kavosh.sources.local import files_named
+from kavosh.sources.files.listing import files_named
 
 
 @takes(Recommend)
@@ -35,15 +36,21 @@ def recommend(data: Any, rules: Any, n: int = 3, **options: Any) -> Recommendati
     >>> recommend([["tea"]], kavosh.mine_rules([["tea", "milk"], ["jam"]])).items
     ['milk']
     """
-    with offers_for(data, rules, options | {"n": n}) as coming:
+    with offers_for(data, rules, options | {"n": n}) as (coming, read):
         table = pa.concat_tables([*coming.in_order()] or [coming.table])
-    inputs = files_named([*Location.all_in(data), *Location.all_in(rules)])
-    return Recommendations(table, coming.parameters, coming.threads, inputs)
+        return Recommendations(table, coming.parameters, coming.threads, {*read, *files_named(Location.all_in(rules))})
 
 
-@contextmanager
-def offers_for(data: Any, rules: Any, given: dict[str, Any]) -> Iterator[Writable]:
-    """The offers, to be taken once, a block at a time. Their summary is complete after the last."""
+class Asked(NamedTuple):
+    """What a runner needs to score an input."""
+
+    options: Options
+    index: OfferIndex  # type: ignore[assignment]
+    n: int
+    known: Recipe | None
+
+
+def offers_asked(data: Any, rules: Any, given: dict[str, Any]) -> Asked:
     options, offering = Options.parse("recommend", given), Offering(**part_for(Offering, given))
     if not isinstance(loaded := load(rules), Rules):
         raise InputError(f"Offers come from rules, and these are {loaded.noun}s. Mine some with: kavosh rules")
@@ -52,17 +59,18 @@ def offers_for(data: Any, rules: Any, given: dict[str, Any]) -> Iterator[Writabl
     index, known = loaded.offer_index(offering, options.ignore_case), recipe_of(loaded)
     if known and known.weight:  # Each basket gets its own offers, however many it stood for.
         known = replace(known, ignored=(*known.ignored, known.weight), weight=None)
-    with runner_for(options).score(data, options, index, HowMany(given["n"]).n, known) as (input, blocks, counter):
-        offers = OfferTables(index, bool(input.recipe.basket), options.thread_count)
-        parameters: dict[str, Any] = {"format": "recommendations", "options": {}}
+    return Asked(options, index, HowMany(given["n"]).n, known)
 
-        def tables() -> Iterator[pa.Table]:
-            yield from offers.tables(once_exclusions_are_known(blocks, index, counter))
-            summary = [f"Read {input.name}: {input.recipe}.", *describe_skipped(counter.skipped)]
-            summary += [f"Ranked by {offering.by}, from {counted(len(loaded), 'rule')}.", offers.describe()]
-            parameters.update(rows=offers.offers, baskets=offers.baskets, summary=summary)
 
-        yield Writable(offers.template, tables, parameters, options.thread_count)
+@contextmanager
+def offers_for(data: Any, rules: Any, given: dict[str, Any]) -> Iterator[tuple[Writable, Collection[Identity]]]:
+    """The offers, to be taken once, a block at a time, and the files that they come from."""
+    asked = offers_asked(data, rules, given)
+    with runner_for(asked.options).score(data, *asked) as (input, blocks, counter, jobs):
+        tables = OfferTables(asked.index, bool(input.recipe.basket), asked.options.thread_count)
+        offers = offers_as_they_come(blocks, tables, counter, input.name, input.recipe)
+        offers.parameters["passes"] = list(jobs)
+        yield offers, input.files
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,19 @@ import operator
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import Path
 from typing import IO, Any, ClassVar, Self, overload
 
 import numpy as np
 import pyarrow as pa
 
 from kavosh.common import arrays, machine
-from kavosh.common.files import Identity, check_not_among
+from kavosh.common.files import Identity
 from kavosh.common.phrases import counted, printable
 from kavosh.errors import missing_extra
 from kavosh.offers.index import OfferIndex
 from kavosh.options.groups import HowMany, Offering
 from kavosh.results import display, ordering, selecting, tables, writers
+from kavosh.results.destination import Destination
 
 ROWS_SHOWN, INDEXES_KEPT = 20, 4
 
@@ -156,15 +156,18 @@ class Result:
         table = pa.concat_tables(self.best_first())
         return flattened(table) if flat else table
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write .parquet, .csv, .jsonl, .xlsx or an .html report. The file appears whole or not at all."""
-        check_not_among(Path(path).expanduser(), self._inputs)
-        writers.write(self._writable(), Path(path).expanduser())
+    def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write .parquet, .csv, .jsonl, .xlsx or an .html report, here or at a URL. It appears whole or not at all.
+
+        A name that ends in /, or a URL with no extension, is a new folder of Parquet parts, unless `overwrite` lets
+        it replace one.
+        """
+        Destination(path, self._inputs, overwrite).write(self.writable())
 
     def write_csv(self, stream: IO[bytes]) -> None:
-        writers.write_csv(self._writable(), stream)
+        writers.write_csv(self.writable(), stream)
 
-    def _writable(self) -> writers.Writable:
+    def writable(self) -> writers.Writable:
         return writers.Writable(self._table, self.best_first, self.parameters, self._threads, self.by)
 
     def _total(self) -> str:

@@ -1,5 +1,6 @@
 """The recipe: what an input's rows and columns mean. It is settled once, and tasks never guess."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,8 @@ from kavosh.errors import InputError
 # With its number, the name of a column whose header cell is blank.
 UNNAMED = "column "
 NEWEST_FORMAT = 2
+# A column that any table of files has: a number for each row's partition.
+PARTITION_MARK = "\0partition"
 # Version 1 of the stored formats lacks these. They are stored only when set, and unset they read as version 1 did.
 FIELDS_OF_VERSION_2 = ("quantity", "normalises_keys", "date_format", "blank_rows_count")
 
@@ -40,6 +43,9 @@ class Particulars:
     where_columns: tuple[tuple[str, Spelling], ...] = ()  # Under the names that the condition uses.
     key_dates: tuple[Spelling, ...] = ()
     date_format: str | None = None
+    # The partition columns outside a key that the user did not name. No basket may lie in two of their partitions.
+    watched: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # For the summary.
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,7 @@ def format_version(stored_recipe: dict[str, Any] | None) -> int:
     return 2 if any(name in (stored_recipe or {}) for name in FIELDS_OF_VERSION_2) else 1
 
 
+@functools.lru_cache(2**14)
 def fold(name: str) -> str:
     """Column names ignore letter case, spaces and underscores."""
     return tidy(name).casefold().replace("_", "").replace(" ", "")

@@ -78,10 +78,17 @@ def in_runs(rows: Rows, size: int) -> Iterator[Rows]:
 
 
 def taken(rows: Rows, wanted: Ints) -> Rows:
-    lengths, offsets = rows.lengths[wanted], np.zeros(len(wanted) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    places = np.repeat(rows.offsets[wanted] - offsets[:-1], lengths) + np.arange(offsets[-1])
-    return Rows(offsets, rows.items[places], rows.weights[wanted])
+    room = room_for(len(wanted), int((rows.offsets[wanted + 1] - rows.offsets[wanted]).sum()))
+    _take(rows, wanted, room)
+    return room
+
+
+@kernel
+def _take(rows: Rows, wanted: Ints, out: Rows) -> None:
+    for place, row in enumerate(wanted):
+        items = items_of(rows, row)
+        copy(items, out.items[out.offsets[place] :])
+        out.offsets[place + 1], out.weights[place] = out.offsets[place] + len(items), rows.weights[row]
 
 
 def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ from kavosh.baskets.item_codes import typed_names
 from kavosh.baskets.recipe import Recipe, format_version
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking, regrouped
-from kavosh.common import arrays, files
-from kavosh.errors import OptionError
+from kavosh.common import arrays
+from kavosh.common.version import METADATA_KEY
 
-METADATA_KEY = b"kavosh"
+# A job's parts also have their dictionaries, which spare the mining its first job.
+DICTIONARY_KEY = b"kavosh.dictionary"
 # Equal baskets are merged within this many bytes of rows, so that storing takes bounded memory.
 BYTES_COLLAPSED_TOGETHER = 2**26
 
@@ -36,26 +38,23 @@ def empty_baskets(count: int) -> Rows:
     return Rows(np.zeros(2, np.int64), np.empty(0, np.uint32), np.array([count]))
 
 
-def check_stored_name(path: Path) -> None:
-    if path.suffix.lower() != ".kavosh":
-        raise OptionError(f"Stored baskets are known by their extension. Name the file {path.stem}.kavosh.")
-
-
-def write_stored(baskets: Converted, path: Path) -> None:
+def write_stored(baskets: Converted, path: Path, batch: dict[str, Any] | None = None) -> None:
+    """One of a job's parts has the `batch` that it is of: its `id` and, in the last, how many `parts` there are."""
     import pyarrow.parquet as pq
 
-    check_stored_name(path)
-    files.check_not_among(path, baskets.files)
     ranking, written = Ranking.of(baskets.dictionary), 0
     names = typed_names(ranking.names, baskets.dictionary.item_type)
     together = min(BYTES_COLLAPSED_TOGETHER, baskets.options.memory_budget // 16)
     recipe = baskets.recipe.to_json()
     metadata = {"format": "baskets", "version": format_version(recipe), "baskets": len(baskets), "recipe": recipe}
+    noted = {METADATA_KEY: metadata | {"batch": batch} if batch else metadata}
+    if batch:
+        counts, item_type = ranking.counts.tolist(), baskets.dictionary.item_type
+        noted[DICTIONARY_KEY] = {"names": ranking.names, "counts": counts, "item_type": item_type}
     settings = {"compression": "zstd", "store_schema": False, "write_page_checksum": True}
-    schema = table_of(empty_baskets(0), names).schema
-    with files.writing(path) as scratch, pq.ParquetWriter(scratch, schema, **settings) as writer:
+    with pq.ParquetWriter(path, table_of(empty_baskets(0), names).schema, **settings) as writer:
         for rows in regrouped(baskets.collapsed(ranking), together):
             writer.write_table(table_of(rows, names))
             written += int(rows.weights.sum())
         writer.write_table(table_of(empty_baskets(len(baskets) - written), names))
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata)})
+        writer.add_key_value_metadata({key: json.dumps(value) for key, value in noted.items()})

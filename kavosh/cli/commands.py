@@ -5,27 +5,17 @@ from typing import Any
 
 import click
 
-from kavosh.cli.destination import Destination, check_not_an_input
+from kavosh.cli.delivery import Delivery, delivered, prints_commands
 from kavosh.cli.generate import generate
 from kavosh.cli.offers import evaluate, recommend
 from kavosh.cli.parameters import Command, Group, inputs
 from kavosh.cli.terminal import say, showing_progress
-from kavosh.common import files
-from kavosh.common.locations import Kind, Location
-from kavosh.common.phrases import printable, sized
+from kavosh.common.locations import Location
 from kavosh.common.version import VERSION
 from kavosh.errors import OptionError
 from kavosh.options.options import Options
 
-result_file = click.option(
-    "-o",
-    "--output",
-    metavar="FILE",
-    help="Write .parquet, .csv, .jsonl, .xlsx or .html, an hdfs:// folder, or rules to redis://.",
-)
-print_commands = click.option(
-    "--print-commands", is_flag=True, help="Print `hadoop jar` lines that run the jobs with no driver."
-)
+result_file = delivered("Write .parquet, .csv, .jsonl, .xlsx or .html, a FOLDER/ of Parquet, or rules to redis://.")
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -34,7 +24,7 @@ print_commands = click.option(
 def kavosh() -> None:
     """Find what sells with what, exactly, on a laptop or on Hadoop.
 
-    INPUT is a file, a folder, a glob, - for standard input, or an hdfs://, postgresql:// or redis:// URL.
+    INPUT is a file, a folder, a glob, - for standard input, or an hdfs://, s3://, postgresql:// or redis:// URL.
 
     Start with: kavosh rules FILE
     """
@@ -47,7 +37,7 @@ for subcommand in (generate, recommend, evaluate):
 @kavosh.command(cls=Command, declared="rules")
 @inputs
 @result_file
-@print_commands
+@prints_commands
 def rules(**given: Any) -> None:
     """Mine association rules.
 
@@ -59,7 +49,7 @@ def rules(**given: Any) -> None:
 @kavosh.command(cls=Command, declared="itemsets")
 @inputs
 @result_file
-@print_commands
+@prints_commands
 def itemsets(**given: Any) -> None:
     """Mine frequent itemsets.
 
@@ -68,38 +58,23 @@ def itemsets(**given: Any) -> None:
     mine("itemsets", **given)
 
 
-def mine(command: str, inputs: tuple[str, ...], output: str | None, print_commands: bool, **given: Any) -> None:
+def mine(command: str, inputs: tuple[str, ...], print_commands: bool, **given: Any) -> None:
+    delivery = Delivery(given)
+    options = Options.parse(command, given | {"runner": given["runner"] or ("hadoop" if print_commands else None)})
     if print_commands:
-        given["runner"] = given["runner"] or "hadoop"
-    options = Options.parse(command, given)
-    if print_commands:
-        print_hadoop_commands(command, inputs, options, output)
+        delivery.print_commands(command, inputs, options)
         return
-    destination = Destination.checked(output, inputs, options, takes_rules=command == "rules")
-    if output and destination.is_hdfs:
-        from kavosh.runners import in_hdfs
+    delivery.check(inputs, options, takes_rules=command == "rules")
+    from kavosh.api.mining import mine_into, mining
 
-        if not in_hdfs.needs_driver(inputs, options):
-            with showing_progress():
-                summary = in_hdfs.mine_into(command, inputs, options, output)
-            say(*map(printable, summary))
-            return
-    from kavosh.api.mining import mining
-
-    with showing_progress(), mining(command, inputs, options) as result:
-        destination.store(result)
-    destination.show(result)
-
-
-def print_hadoop_commands(command: str, inputs: tuple[str, ...], options: Options, output: str | None) -> None:
-    if not output or Location(output).kind is not Kind.HADOOP or options.runner != "hadoop":
-        raise OptionError("--print-commands is for Hadoop, and needs a folder for the result: -o hdfs:///rules.")
-    from kavosh.runners import in_hdfs
-
-    with showing_progress():
-        lines, folder = in_hdfs.commands(command, inputs, options, output)
-    say(f"Run these in order. They rely on {folder}: remove it once you have no more use for them.")
-    click.echo("\n".join(lines))
+    if delivery.folder:
+        with delivery.working():
+            parameters = mine_into(command, inputs, options, delivery.folder)
+        delivery.report(parameters)
+        return
+    with delivery.working(), mining(command, inputs, options) as result:
+        delivery.store(result)
+    delivery.show(result)
 
 
 @kavosh.command(cls=Command, declared="count")
@@ -108,17 +83,18 @@ def print_hadoop_commands(command: str, inputs: tuple[str, ...], options: Option
     "--patterns", metavar="FILE|URL", required=True, help="Stored rules or itemsets: a file, hdfs:// or redis://."
 )
 @result_file
-def count(inputs: tuple[str, ...], patterns: str, output: str | None, **given: Any) -> None:
+def count(inputs: tuple[str, ...], patterns: str, **given: Any) -> None:
     """Count stored rules or itemsets on other baskets.
 
     Every row stays, with its counts and measures taken anew, even at 0.
     """
-    destination = Destination.checked(output, (*inputs, patterns), Options.parse("count", given), takes_rules=True)
+    delivery = Delivery(given)
+    delivery.check((*inputs, patterns), Options.parse("count", given), takes_rules=True)
     from kavosh.api import counting
 
-    with showing_progress():
-        destination.store(result := counting.count(inputs, patterns, **given))
-    destination.show(result)
+    with delivery.working():
+        delivery.store(result := counting.count(inputs, patterns, **given))
+    delivery.show(result)
 
 
 @kavosh.command()
@@ -129,10 +105,11 @@ def report(file: str, output: str) -> None:
     if not output.lower().endswith(".html"):
         raise OptionError("A report is a web page. End its name in .html.")
     from kavosh.api.loading import load
+    from kavosh.results.destination import Destination
+    from kavosh.sources.files.listing import files_named
 
-    check_not_an_input(Path(output), (file,), Options())
     with showing_progress():
-        load(file).write(output)
+        Destination(output, files_named(Location.all_in(file))).write(load(file).writable())
     say(f"Wrote {output}.")
 
 
@@ -148,25 +125,32 @@ def inspect(inputs: tuple[str, ...], **given: Any) -> None:
     click.echo(report)
 
 
-@kavosh.command(cls=Command, declared="read")
+@kavosh.command(cls=Command, declared="convert")
 @inputs
-@click.option("-o", "--output", metavar="NAME.kavosh", required=True, type=Path, help="The file to write.")
-def convert(inputs: tuple[str, ...], output: Path, **given: Any) -> None:
+@delivered("The file to write. A job leaves a folder of such files.", "NAME.kavosh", required=True)
+def convert(inputs: tuple[str, ...], **given: Any) -> None:
     """Store an input in the Kavosh format.
 
     Any command can then mine it without the original.
     """
-    options = Options.parse("read", given)
-    from kavosh.api.baskets import read_with
-    from kavosh.baskets.stored import check_stored_name
+    delivery = Delivery(given)
+    delivery.aim(inputs, options := Options.parse("convert", given))
+    if not (destination := delivery.destination):
+        raise OptionError("Baskets go to a file. To keep them in Redis, mine them with --reducer-store.")
+    from kavosh.api.baskets import check_stored, read_with
+    from kavosh.mining.summary import parameters_of_baskets
 
-    check_stored_name(output)
-    files.check_writable(output)
-    check_not_an_input(output, inputs, options)
-    with showing_progress():
-        baskets = read_with(inputs, options)
-        baskets.write(output)
-    say(repr(baskets), f"Wrote {output} ({sized(output.stat().st_size)}).")
+    with delivery.working():
+        if options.runner == "embedded":
+            check_stored(destination)
+            delivery.check_rows(parameters := parameters_of_baskets(baskets := read_with(inputs, options), []))
+            baskets.write(destination.location)
+        else:
+            from kavosh.runners import driver
+
+            destination.check_folder()
+            parameters = parameters_of_baskets(*driver.convert(inputs, options, destination))
+    delivery.report(parameters)
 
 
 @kavosh.command()

@@ -4,43 +4,64 @@ from typing import Any
 
 import click
 
-from kavosh.cli.destination import Destination, into_a_pipe
+from kavosh.cli.delivery import Delivery, delivered, into_a_pipe, prints_commands
 from kavosh.cli.parameters import Command, inputs
 from kavosh.cli.terminal import say, showing_progress
-from kavosh.common.phrases import printable
 from kavosh.options.options import Options
 
 
 @click.command(cls=Command, declared="recommend")
 @inputs
 @click.option("--rules", metavar="FILE|URL", required=True, help="Stored rules: a file, hdfs:// or redis://.")
-@click.option("-o", "--output", metavar="FILE", help="Write .parquet, .csv, .jsonl or .xlsx, or an hdfs:// folder.")
-def recommend(inputs: tuple[str, ...], rules: str, output: str | None, **given: Any) -> None:
+@delivered("Write .parquet, .csv, .jsonl or .xlsx, or a FOLDER/ of Parquet.")
+@prints_commands
+def recommend(inputs: tuple[str, ...], rules: str, print_commands: bool, **given: Any) -> None:
     """Offer each basket the best items that it lacks.
 
     Each offer comes with the rule behind it.
     """
+    delivery = Delivery(given)
+    given["runner"] = given["runner"] or ("hadoop" if print_commands else None)
     options = Options.parse("recommend", given)
+    from kavosh.api.offers import offers_asked
+
+    if print_commands:
+        from kavosh.stages.recommend_offers import OfferRules
+
+        _, index, n, known = offers_asked(inputs, rules, given)
+        delivery.print_commands("recommend", inputs, options, OfferRules.of(index, n), known)
+        return
+    delivery.check((*inputs, rules), options)
+    if delivery.folder and options.runner != "embedded":
+        from kavosh.runners import driver
+
+        with delivery.working():
+            parameters = driver.score_into(inputs, *offers_asked(inputs, rules, given), delivery.folder)
+    else:
+        parameters = deliver_offers(delivery, inputs, rules, given)
+    delivery.report(parameters)
+
+
+def deliver_offers(delivery: Delivery, inputs: tuple[str, ...], rules: str, given: dict[str, Any]) -> dict[str, Any]:
+    """From this process, a block at a time. Returns their parameters."""
     from kavosh.api.offers import offers_for
     from kavosh.api.results import ROWS_SHOWN, Recommendations
     from kavosh.results import writers
 
-    destination, table = Destination.checked(output, (*inputs, rules), options), None
-    with showing_progress(), offers_for(inputs, rules, given) as coming:
-        if output:
-            with destination.as_file() as path:
-                writers.write(coming, path)
-        elif destination.is_terminal:
-            first = coming.table
+    with delivery.working(), offers_for(inputs, rules, given) as (coming, _):
+        first = coming.table
+        if delivery.destination:
+            delivery.destination.write(coming)
+        elif delivery.is_terminal:
             for batch in coming.in_order():
                 first = first if len(first) else batch[:ROWS_SHOWN]
-            table = Recommendations(first, coming.parameters).as_text().rpartition("\n")[0]
         else:
             with into_a_pipe() as pipe:
                 writers.write_csv(coming, pipe)
-    if table:
-        click.echo(f"{table}\n")
-    say(*map(printable, coming.parameters["summary"]))
+        delivery.check_rows(coming.parameters)
+    if len(first):
+        click.echo(Recommendations(first, coming.parameters).as_text().rpartition("\n")[0] + "\n")
+    return coming.parameters
 
 
 @click.command(cls=Command, declared="evaluate")

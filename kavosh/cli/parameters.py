@@ -62,8 +62,8 @@ class Command(StrictCommand):
     def section_of(self, name: str | None) -> str:
         if name in ("debug", "help"):
             return "Help"
-        if name == "print_commands":
-            return self.declared["runner"].group.title
+        if name in ("print_commands", "overwrite", "summary", "fail_if_empty"):
+            return "For schedulers"
         option = self.declared.get(name or "")
         return EVERYDAY if option is None or option.is_everyday else option.group.title
 

@@ -1,7 +1,7 @@
 """A user's condition in SQL, judged row by row. DuckDB evaluates it, and it can read nothing but the row."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import duckdb
@@ -62,13 +62,36 @@ class Condition:
 
     def _constant(self, part: dict[str, Any]) -> str | float | None:
         """The tree's own form of one differs between DuckDB's versions, so have it spelled in SQL again."""
-        (statement,) = self._tree["statements"]
-        alone = self._tree | {"statements": [statement | {"node": statement["node"] | {"where_clause": part}}]}
-        ((sql,),) = self._database.execute("SELECT json_deserialize_sql(?)", [json.dumps(alone)]).fetchall()
-        spelled = sql.partition(" WHERE ")[2]
+        spelled = self._spelled(part)
         if spelled.startswith("'"):
             return spelled[1:-1].replace("''", "'")
         return float(spelled) if spelled[-1].isdigit() else None
+
+    def _spelled(self, part: dict[str, Any]) -> str:
+        (statement,) = self._tree["statements"]
+        alone = self._tree | {"statements": [statement | {"node": statement["node"] | {"where_clause": part}}]}
+        ((sql,),) = self._database.execute("SELECT json_deserialize_sql(?)", [json.dumps(alone)]).fetchall()
+        return str(sql.partition(" WHERE ")[2])
+
+    def on_columns(self, is_known: Callable[[str], bool]) -> str | None:
+        """A condition on the known columns alone that holds wherever this one does. None holds everywhere.
+
+        >>> Condition("dt = 1 AND (sku = 2 OR dt = 3)", "--where").on_columns("dt".__eq__)
+        '(dt = 1)'
+        """
+
+        def weakened(part: dict[str, Any]) -> str | None:
+            if all(is_known(each["column_names"][0]) for each in parts_of(part) if each.get("class") == "COLUMN_REF"):
+                return self._spelled(part)
+            if part["class"] != "CONJUNCTION":
+                return None
+            parts, word = list(map(weakened, part["children"])), part["type"].removeprefix("CONJUNCTION_")
+            kept = list(filter(None, parts))
+            if not kept or (word == "OR" and None in parts):
+                return None
+            return f"({f' {word} '.join(kept)})" if len(kept) > 1 else kept[0]
+
+        return weakened(self._tree["statements"][0]["node"]["where_clause"])
 
     def check_functions(self) -> None:
         """For a condition that a server is to evaluate, whose own functions may read files and other tables."""

@@ -6,13 +6,13 @@ import secrets
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from kavosh.errors import OptionError, OutputError
 
-Identity = tuple[int, int]
+Identity = tuple[int, int] | str
 
 
 @contextmanager
@@ -42,19 +42,6 @@ def writing(path: Path) -> Iterator[Path]:
         raise OutputError(f"Cannot write {path}: {reason}. Any earlier file there is as it was.") from error
 
 
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder, which becomes `path` if the block succeeds and nothing is there by then."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="_kavosh-", dir=path.parent) as private:
-        (scratch := Path(private, path.name)).mkdir()
-        yield scratch
-        try:
-            scratch.rename(path)
-        except OSError as error:
-            raise OutputError(f"Cannot make {path}: {error.strerror}. Whatever is there is kept.") from error
-
-
 def check_writable(path: Path) -> None:
     if path.is_dir():
         raise OptionError(f"{path} is a folder. Name a file to write.")
@@ -65,20 +52,6 @@ def check_writable(path: Path) -> None:
 def identity_of(status: os.stat_result) -> Identity:
     """What all the paths and links to one file share."""
     return status.st_dev, status.st_ino
-
-
-def check_not_among(output: Path, inputs: Collection[Identity]) -> None:
-    if output.exists() and identity_of(output.stat()) in inputs:
-        raise OptionError(f"{output} is an input, and the result would replace it. Name another file.")
-
-
-def stamp_of(path: Path) -> tuple[int, ...]:
-    """What changes when a file is written to, replaced or removed."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def with_checksum(content: bytes) -> bytes:

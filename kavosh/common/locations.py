@@ -1,11 +1,13 @@
 """Where an input or a result is. This is the only place that reads a path or a URL."""
 
 import os
+import posixpath
 import re
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
+from urllib.parse import unquote
 
 from kavosh.errors import OptionError
 from kavosh.secrecy import shown
@@ -16,13 +18,14 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd"}
 class Kind(Enum):
     LOCAL = "a file"
     STDIN = "standard input"
-    HADOOP = "a file system of Hadoop's"
+    REMOTE = "another file system"
     POSTGRES = "postgresql"
     REDIS = "redis"
 
 
-# Any other scheme is left to Hadoop.
-SERVER_SCHEMES = {"postgresql": Kind.POSTGRES, "postgres": Kind.POSTGRES, "redis": Kind.REDIS, "rediss": Kind.REDIS}
+# Any other scheme is a file system's.
+SCHEMES = {"postgresql": Kind.POSTGRES, "postgres": Kind.POSTGRES, "redis": Kind.REDIS, "rediss": Kind.REDIS}
+SCHEMES |= {"file": Kind.LOCAL}
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +35,8 @@ class Location:
     text: str
 
     def __post_init__(self) -> None:
-        if self.kind is Kind.HADOOP and str(self) != self.text:  # It would reach command lines and configurations.
+        # It would reach command lines and configurations.
+        if self.kind is Kind.REMOTE and str(self) != self.text:
             raise OptionError(
                 f"{self} holds a secret, which Kavosh takes only in a postgresql:// or redis:// URL. "
                 "A file system gets its keys from its own configuration."
@@ -54,7 +58,7 @@ class Location:
     @property
     def kind(self) -> Kind:
         if self.scheme:
-            return SERVER_SCHEMES.get(self.scheme, Kind.HADOOP)
+            return SCHEMES.get(self.scheme, Kind.REMOTE)
         return Kind.STDIN if self.text == "-" else Kind.LOCAL
 
     @property
@@ -64,13 +68,31 @@ class Location:
     @property
     def path(self) -> Path:
         """Of a local one."""
-        return Path(self.text).expanduser()
+        return Path(unquote(root_and_path(self.text)[1]) if self.scheme else self.text).expanduser()
 
     def __str__(self) -> str:
         return shown(self.text)
 
     def __repr__(self) -> str:
         return f"Location({str(self)!r})"
+
+
+def root_and_path(location: str) -> tuple[str, str]:
+    """
+    >>> root_and_path("s3://shop/sales//2024/"), root_and_path("hdfs:///")
+    (('s3://shop', '/sales/2024'), ('hdfs://', '/'))
+    """
+    root = re.match(r"[^/]*://[^/]*", location)
+    return (root[0], posixpath.normpath("/" + location[root.end() :].lstrip("/"))) if root else ("", location)
+
+
+def joined(folder: str, name: str) -> str:
+    return name if folder == "." else folder + name if folder.endswith("/") else f"{folder}/{name}"
+
+
+def parent_of(location: str) -> str:
+    root, path = root_and_path(location)
+    return root + (posixpath.dirname(path.rstrip("/")) or ("/" if path.startswith("/") else "."))
 
 
 def compression_of(name: str | Path) -> str | None:
@@ -84,5 +106,6 @@ def format_of(name: str | Path) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    """In any file system: Hadoop's markers, checksums and Office's lock files are no input, unless they are named."""
-    return name.startswith(("_", ".", "~$"))
+    """Markers, checksums, locks and unfinished copies are no input, unless they are named. A partition always is."""
+    is_marked = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+    return is_marked or name.endswith(("._COPYING_", "_$folder$"))

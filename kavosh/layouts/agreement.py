@@ -16,6 +16,9 @@ FILE_OPTIONS = {
     "header": "delimited text and workbooks",
     "skip_lines": "delimited text and workbooks",
     "sheet": "workbooks",
+    "null": "delimited text and workbooks",
+    "columns": "files whose columns have an order",
+    "format": "files",
 }
 LAYOUT_OPTIONS = {"bins": "table", "decimal": "table", "quantity": "log", "no_quantity": "log"}
 

@@ -42,7 +42,7 @@ def from_lines(lines: Lines, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, li
     decode = dialect.decode
     # Ids would bloat the vocabulary that this thread keeps, and SPMF's numbers mean something else in each file.
     spellings = Spellings(decode) if places or dialect.item_names else coder.spellings(decode)
-    rows, _ = split_cells(lines.data, dialect.separator, bool(places), spellings.vocabulary)
+    rows, _ = split_cells(lines.data, dialect.separator, bool(places), spellings.vocabulary, dialect.has_quotes)
     lines.check_quotes(rows.size, has_columns=False)
     try:
         if not (places or dialect.item_names):

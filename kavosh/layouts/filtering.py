@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us"), "clock": pa.time64("us")}
 
 
-@functools.lru_cache(1)
+@functools.lru_cache(4)
 def condition_of(sql: str) -> "Condition":
     from kavosh.common.conditions import Condition
 

@@ -21,13 +21,16 @@ ISO_DAY = re.compile(r"(19|2\d)\d\d-\d\d-\d\d")
 MOST_COLUMNS_RETYPED = 6
 
 
-def with_particulars(recipe: Recipe, sources: list[Source], options: Options) -> Recipe:
-    format = options.date_format or recipe.date_format
+def with_particulars(recipe: Recipe, source: Source, options: Options) -> Recipe:
+    sources, format = source.members(), options.date_format or recipe.date_format
     orders = {name: dates.order_of(cells_in(sources, name), format) for name in recipe.basket if recipe.normalises_keys}
     key_dates = tuple(Spelling(name, "date", order) for name, order in orders.items() if order is not None)
-    where = None if sources[0].is_filtered else options.where
+    where = None if source.is_filtered else options.where
     compared = where_columns(where, sources, options, format) if where is not None else ()
-    if options.date_format and not (key_dates or any(spelling.kind == "date" for _, spelling in compared)):
+    has_pruned = source.is_filtered and source.partition_columns
+    if options.date_format and not (
+        key_dates or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
+    ):
         raise OptionError(
             f"--date-format is for the dates in a log's key or in --where, and none in {sources[0].name} is "
             f"spelled {options.date_format}. Correct it or drop it."

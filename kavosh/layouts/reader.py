@@ -1,6 +1,6 @@
 """Settle how the inputs read, then read them into baskets, in blocks and on every thread."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
@@ -14,13 +14,13 @@ from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Parts
 from kavosh.baskets.stored import recipe_for_reading
 from kavosh.common import arrays, progress
-from kavosh.common.files import Identity, identity_of
+from kavosh.common.files import Identity
 from kavosh.common.locations import Location
 from kavosh.common.parallel import in_threads
-from kavosh.common.phrases import counted, listed
+from kavosh.common.phrases import listed
 from kavosh.errors import InputError, OptionError
 from kavosh.kernels.types import Ids
-from kavosh.layouts import keys
+from kavosh.layouts import keys, partitioned
 from kavosh.layouts.agreement import check_agrees, check_options_apply
 from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
 from kavosh.layouts.choosing import choose_recipe, columns_named
@@ -32,71 +32,75 @@ from kavosh.layouts.particulars import with_particulars
 from kavosh.options.declaring import flag_of
 from kavosh.options.groups import Reading
 from kavosh.options.options import Options
-from kavosh.sources.local import expand
+from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.source import Piece, Source
-from kavosh.sources.stored import StoredFile
+from kavosh.sources.stored import whole_batches
 from kavosh.sources.text.lines import Lines
+from kavosh.storage.schemes import Storage
 
 
 @dataclass(frozen=True)
 class Input:
-    """Sources with their recipe. A table's recipe `is_open` until its columns have been profiled."""
+    """A source with its recipe. A table's recipe `is_open` until its columns have been profiled."""
 
-    sources: list[Source]
+    source: Source
     recipe: Recipe
     is_open: bool
 
     @property
     def row_recipe(self) -> Recipe:
         """How the rows are read. Stored rows have had their recipe applied already."""
-        return recipe_for_reading(self.recipe) if self.sources[0].recipe else self.recipe
+        return recipe_for_reading(self.recipe) if self.source.recipe else self.recipe
 
     @property
     def name(self) -> str:
-        others = f" and {counted(len(self.sources) - 1, 'more file')}" if len(self.sources) > 1 else ""
-        return f"{self.sources[0]}{others}"
+        return str(self.source)
 
     @property
-    def files(self) -> set[Identity]:
-        return {identity_of(source.origin.stat()) for source in self.sources if source.origin}
+    def files(self) -> Collection[Identity]:
+        return self.source.identities
 
     def pieces(self, title: str, threads: int) -> Iterator[Piece]:
-        sizes = [source.nbytes for source in self.sources]
-        activity = progress.begin(title, None if None in sizes else sum(filter(None, sizes)))
-        for source in self.sources:
-            try:
-                for piece in filtered(source.pieces(self.row_recipe, threads), self.row_recipe):
-                    yield piece
-                    activity.done += piece.nbytes
-            finally:
-                source.check_unchanged()
+        activity = progress.begin(title, self.source.nbytes)
+        for piece in filtered(self.source.pieces(self.row_recipe, threads), self.row_recipe):
+            yield piece
+            activity.done += piece.nbytes
 
 
-def settle(sources: list[Source], options: Options, known: Recipe | None = None) -> Input:
-    """`known` is the recipe of some rules, to be used if the sources fit it."""
-    if stored := [source for source in sources if source.recipe]:
-        return Input(sources, recipe_of_stored(stored, len(sources), options), is_open=False)
-    check_options_apply(sources, options)
-    recipe, is_open = recipe_for(sources, options, known)
-    return Input(sources, with_particulars(recipe, sources, options), is_open)
+def settle(source: Source, options: Options, known: Recipe | None = None) -> Input:
+    """`known` is the recipe of some rules, to be used if the source fits it."""
+    members = source.members()
+    if stored := [each for each in members if each.recipe]:
+        return Input(source, recipe_of_stored(stored, len(members), options), is_open=False)
+    check_options_apply(members, options)
+    earlier = earlier_recipe(members[0], options, known)
+    recipe = with_particulars(earlier or chosen_recipe(source, options, known), source, options)
+    if isinstance(source, FileSet) and source.partition_columns:
+        recipe = partitioned.with_key_checked(recipe, source, is_chosen=not (earlier or options.basket))
+    return Input(source, recipe, is_open=not earlier and recipe.layout == "table")
 
 
-def recipe_for(sources: list[Source], options: Options, known: Recipe | None) -> tuple[Recipe, bool]:
-    """Also whether it still lacks a table's bins."""
+def earlier_recipe(first: Source, options: Options, known: Recipe | None) -> Recipe | None:
     if options.like is not None:
-        recipe = StoredFile(expand(Location(options.like))[0], options.like).recipe
-        assert recipe
+        if (recipe := FileSet([Location(options.like)], Options(), Storage()).recipe) is None:
+            raise OptionError(f"--like takes a .kavosh file that Kavosh wrote, and {options.like} is none.")
         check_agrees(recipe, options, options.like)
-        return recipe, False
-    if known and (fitted := fitted_to(sources[0], known, options)):
+        return recipe
+    if fitted := known and fitted_to(first, known, options):
         check_agrees(fitted, options, "the rules")
-        return fitted, False
-    recipe = choose_recipe(sources[0], options)
-    for other in sources[1:]:
-        check_alike(other, sources[0], recipe, options)
-    if known and known.ignore_case:
-        recipe = replace(recipe, ignore_case=True)
-    return recipe, recipe.layout == "table"
+    return fitted
+
+
+def chosen_recipe(source: Source, options: Options, known: Recipe | None) -> Recipe:
+    """All but a table's bins."""
+    if isinstance(source, FileSet) and source.partition_columns:
+        recipe = partitioned.choose_for_table(source, options)
+    else:
+        first, *others = source.members()
+        recipe = choose_recipe(first, options)
+        for other in others:
+            check_alike(other, first, recipe, options)
+    return replace(recipe, ignore_case=True) if known and known.ignore_case else recipe
 
 
 def fitted_to(source: Source, known: Recipe, options: Options) -> Recipe | None:
@@ -143,7 +147,7 @@ def recipe_of_stored(stored: list[Source], sources: int, options: Options) -> Re
                 f"{first.name} and {other.name} were converted with different recipes. "
                 f"Convert the later input again with --like {first.name}."
             )
-    if len(stored) > 1 and first.recipe.layout == "log" and not options.disjoint:
+    if whole_batches(stored) > 1 and first.recipe.layout == "log" and not options.disjoint:
         raise InputError(
             "These batches come from logs and hold no basket ids, so a basket that spans two of them would count "
             "twice. Pass --disjoint if none does. Otherwise convert the logs together."
@@ -180,7 +184,7 @@ def with_bins(input: Input, options: Options) -> Input:
 
     pieces = input.pieces("Profiling columns", options.thread_count)
     parts = in_threads(lambda piece: profile.profile_piece(piece, input.recipe), pieces, options.thread_count)
-    recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.sources[0].name)
+    recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.source.members()[0].name)
     return replace(input, recipe=recipe, is_open=False)
 
 

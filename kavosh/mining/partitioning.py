@@ -1,10 +1,12 @@
 """The partitioning: which rule node searches which branches, and so which rows it needs.
 
-It rests on estimates in floats, which differ between processors. So a job makes it once, and ships it.
+Tasks with no driver each make it for themselves. So it uses only those operations on floats that round alike on every
+processor: no logarithms, and no sums in an order of numpy's choosing.
 """
 
 import hashlib
 import heapq
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -25,14 +27,15 @@ class Costs(NamedTuple):
 
     reading: Floats
     searching: Floats
+    heavy: float = HEAVY
 
     def of(self, branches: Records) -> Floats:
         return self.reading[branches["item"]] + self.searching[branches["item"]] / branches["parts"]
 
     def is_heavy(self, workers: int) -> Flags:
         """Each part of an item reads all its rows again, so only a costly search is worth splitting."""
-        each = (self.reading.sum() + self.searching.sum()) / workers
-        return (self.searching > HEAVY * each) & (self.searching > 4 * self.reading) & (workers > 1)
+        each = math.fsum((self.reading + self.searching).tolist()) / workers
+        return (self.searching > self.heavy * each) & (self.searching > 4 * self.reading) & (workers > 1)
 
 
 def estimate(space: Space) -> Costs:
@@ -43,11 +46,12 @@ def estimate(space: Space) -> Costs:
         reading[items - 1], searching[items - 1] = 1, 100
     else:
         supports = counts / question.baskets
-        others = supports.sum() if space.goal.needs_whole_rows else np.cumsum(supports) - supports
+        others = math.fsum(supports.tolist()) if space.goal.needs_whole_rows else np.cumsum(supports) - supports
         partners = np.searchsorted(-supports, -question.min_count / np.maximum(counts, 1), side="right")
-        log_subsets = np.concatenate([[0], np.cumsum(np.log1p(supports))])
+        with np.errstate(over="ignore"):
+            subsets = np.minimum(np.cumprod(np.append(1, 1 + supports)), 1e80)
         reading[:items] = counts * (1 + others)
-        searching[:items] = counts * np.expm1(np.minimum(log_subsets[np.minimum(partners, np.arange(items))], 200))
+        searching[:items] = counts * (subsets[np.minimum(partners, np.arange(items))] - 1)
     begins_masks = (
         space.may_condition | space.may_follow if question.options.max_consequent > 1 else space.may_condition
     )
@@ -60,9 +64,8 @@ class Partitioning:
     branches: list[Records]  # Of each node.
 
     @classmethod
-    def balanced(cls, space: Space, nodes: int) -> Self:
+    def balanced(cls, space: Space, nodes: int, costs: Costs) -> Self:
         """The costliest branch always goes to the node that has least so far."""
-        costs = estimate(space)
         parts = np.where(costs.reading > 0, np.where(costs.is_heavy(nodes), nodes, 1), 0)
         branches = in_parts(np.arange(len(parts)), parts)
         if nodes == 1:
@@ -95,11 +98,15 @@ class Partitioning:
         wanted[self.branches[node]["item"]] = True
         return select(rows, wanted, cut=not self.space.goal.needs_whole_rows)
 
-    def runs_for_threads(self, node: int, threads: int) -> list[Records]:
-        """Cut a node's branches into runs, in order, for its threads to take one after another."""
-        branches, costs = self.branches[node], estimate(self.space)
-        if len(branches) == 0:
-            return []
+    @cached_property
+    def costs(self) -> Costs:
+        return estimate(self.space)
+
+    def runs_for_threads(self, branches: Records, threads: int) -> list[Records]:
+        """Cut branches into runs, in order, for a node's threads to take one after another."""
+        if len(branches) < 2 and not branches["parts"].any():
+            return [branches]
+        costs = self.costs
         own = Costs(costs.reading[branches["item"]], costs.searching[branches["item"]])
         finer = in_parts(np.arange(len(branches)), np.where(own.is_heavy(threads), threads, 1))
         whole = branches[finer["item"]]
@@ -107,7 +114,7 @@ class Partitioning:
         finer["part"] = whole["part"] + whole["parts"] * finer["part"]
         finer["parts"] *= whole["parts"]
         # Estimates go wrong on correlated items, so a run is limited in length as well as in cost.
-        work = costs.of(finer)
+        work = costs.of(finer) + 1
         progress = np.cumsum(work / work.sum() + 1 / len(finer)) * 16 * threads
         return np.split(finer, np.flatnonzero(np.diff(np.ceil(progress))) + 1)
 

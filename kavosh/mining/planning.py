@@ -1,6 +1,10 @@
 """From a question to its search space, and from that to its partitioning."""
 
-from kavosh.mining.partitioning import Partitioning
+from collections.abc import Callable
+
+from kavosh.baskets.rows import Rows
+from kavosh.mining import trial
+from kavosh.mining.partitioning import Partitioning, estimate
 from kavosh.mining.question import Question, Redundancy
 from kavosh.mining.space import Space
 from kavosh.mining.topk import bounds
@@ -14,5 +18,8 @@ def space_for(question: Question) -> Space:
     return Space(question, bounds.first_threshold(question), prefix_length)
 
 
-def partitioned(space: Space, wanted_nodes: int) -> Partitioning:
-    return Partitioning.balanced(space, 1 if bounds.needs_all_rows(space, wanted_nodes) else wanted_nodes)
+def partitioned(space: Space, wanted_nodes: int, sample: Callable[[], Rows | None] = lambda: None) -> Partitioning:
+    """`sample` gives one of the Rule-Keys, if there is one to be had."""
+    nodes = 1 if bounds.needs_all_rows(space, wanted_nodes) else wanted_nodes
+    rows = sample() if trial.is_worth_trying(space, nodes) else None
+    return Partitioning.balanced(space, nodes, trial.tried_costs(space, rows, nodes) if rows else estimate(space))

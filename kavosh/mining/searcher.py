@@ -5,47 +5,78 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kavosh.baskets.rows import Rows, item_counts
+from kavosh.baskets.rows import Rows
 from kavosh.common import progress
 from kavosh.common.parallel import in_threads
-from kavosh.kernels.types import Flags, Records
+from kavosh.kernels.types import Flags, Ids, Records
 from kavosh.mining.collectors import Collector
 from kavosh.mining.guard import Guard
+from kavosh.mining.node_rows import NodeRows
 from kavosh.mining.partitioning import Partitioning
 from kavosh.mining.search import threads
 from kavosh.mining.search.absences import Absences, with_absences
 from kavosh.mining.search.goal import Goal
 from kavosh.mining.search.state import Found, Projection, Start
+from kavosh.mining.turns import Turns
 
 
 class Searcher:
     """`steps` adds up the work of all its searches."""
 
-    def __init__(self, partitioning: Partitioning, node: int, rows: Rows, guard: Guard) -> None:
+    def __init__(self, partitioning: Partitioning, node: int, rows: NodeRows, guard: Guard) -> None:
         self.space, self.nodes, self.guard = partitioning.space, partitioning.nodes, guard
+        self.partitioning, self.branches, self.rows = partitioning, partitioning.branches[node], rows
         self.thread_count = self.space.question.options.thread_count
-        self.activity = progress.begin("Mining" if self.nodes == 1 else f"Mining part {node + 1} of {self.nodes}")
-        self.root = threads.index(rows, len(self.space.counts), self.thread_count)
-        self.runs = partitioning.runs_for_threads(node, self.thread_count)
+        self.activity = progress.begin("Mining" if rows.fit else "Mining, in turns")
+        self.counts = rows.counts(len(self.space.counts)) if self.space.prefix_length else self.space.counts
+        self.root = self._indexed(rows.merged()) if rows.fit else None
         self.steps = 0
 
     def search(self, collector: Collector, searchable: Flags, may_lack_items: bool = True) -> None:
         space = self.space
         # Rows were kept only if they hold all the items of the prefix, and of those they keep only the last.
         prefix = np.arange(space.items - space.prefix_length, space.items - 1, dtype=np.uint32)
-        counts = item_counts(self.root.rows, len(space.counts)) if space.prefix_length else space.counts
-        receiver = Receiver(collector, self.root, self._absences(may_lack_items, len(prefix)), self.thread_count)
-        start = Start(counts, searchable, prefix)
-        self.steps += threads.search(self.root, start, self.runs, receiver, self.thread_count, self.activity)
+        start, absences = Start(self.counts, searchable, prefix, prefix[:0]), self._absences(may_lack_items)
+        if self.root:
+            self._search(
+                self.root,
+                start,
+                self.branches,
+                Receiver(collector, self.root, after(prefix, absences), self.thread_count),
+            )
+            return
+        turns = Turns(space, lambda: collector.goal, absences.most if absences else 0)
+        for turn in turns.of(self.rows, start, self.branches):
+            root = self._indexed(turn.rows)
+            counted = self._indexed(turn.for_absences) if turn.for_absences else root
+            receiver = Receiver(collector, counted, after(turn.start.prefix, absences), self.thread_count)
+            self._search(root, turn.start, turn.branches, receiver)
+            del turn, root, counted, receiver  # The next turn needs the room.
 
-    def _absences(self, may_lack_items: bool, prefix: int) -> Absences | None:
+    def _indexed(self, rows: Rows) -> Projection:
+        return threads.index(rows, len(self.space.counts), self.thread_count)
+
+    def _search(self, root: Projection, start: Start, branches: Records, receiver: "Receiver") -> None:
+        runs = self.partitioning.runs_for_threads(branches, self.thread_count)
+        self.steps += threads.search(root, start, runs, receiver, self.thread_count, self.activity)
+
+    def _absences(self, may_lack_items: bool) -> Absences | None:
         """A table's masks pass through even if they may lack nothing, since their columns are checked there."""
         space, question = self.space, self.space.question
         if not question.options.absent or not (may_lack_items or question.recipe.layout == "table"):
             return None
         subjects = np.concatenate([np.arange(space.items, dtype=np.uint32), space.lacked_targets])
         may_lack = space.may_condition & ~space.by_rank(question.roles.included)
-        return Absences(question.options.absent if may_lack_items else 0, may_lack, subjects, space.columns, prefix)
+        return Absences(question.options.absent if may_lack_items else 0, may_lack, subjects, space.columns, 0)
+
+
+def after(prefix: Ids, absences: Absences | None) -> Absences | None:
+    """For masks that begin with these items, which are in none of the rows."""
+    if not absences:
+        return None
+    may_lack = absences.may_lack.copy()
+    may_lack[prefix] = False
+    return absences._replace(may_lack=may_lack, prefix=len(prefix))
 
 
 @dataclass

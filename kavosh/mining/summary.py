@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from kavosh.baskets.converted import Converted
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.recipe import Recipe
 from kavosh.common.phrases import counted, listed, sized
@@ -16,7 +17,7 @@ from kavosh.options.groups import Mining, OfItemsets, OfRules
 def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[str]:
     items = int((dictionary.counts > 0).sum())
     lines = [f"Read {name}: {recipe}.", f"{counted(dictionary.baskets, 'basket')}, {counted(items, 'item')}."]
-    lines += describe_skipped(dictionary.skipped)
+    lines += [*describe_skipped(dictionary.skipped), *recipe.particulars.notes]
     if twins := dictionary.twins():
         examples = listed([" / ".join(names) for names in twins], 3)
         by_case = any(len(set(map(str.casefold, names))) < len(names) for names in twins)
@@ -44,11 +45,13 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
         in_force["by"] = question.by
     in_force |= {"max_results": options.max_results, "memory": sized(options.memory_budget).replace(" ", "")}
     summary.append(f"In force: {shlex.join(as_arguments(in_force))}.")
-    summary += (describe_job(report.counters) if report.counters else []) + report.notes
+    summary += (describe_job(report.counters) if report.counters else []) + report.notes + describe_jobs(report.passes)
     if not rows:
         summary.append(hint(question))
     return {
         "format": question.command,
+        "input": input_name,
+        "skipped": question.dictionary.skipped,
         "rows": rows,
         "baskets": question.baskets,
         "min_count": question.min_count,
@@ -60,6 +63,13 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
     }
 
 
+def parameters_of_baskets(baskets: Converted, jobs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of a conversion, whose rows are its baskets."""
+    summary = describe_input(baskets.name, baskets.recipe, baskets.dictionary) + describe_jobs(jobs)
+    read = {"input": baskets.name, "skipped": baskets.dictionary.skipped, "baskets": len(baskets)}
+    return {"format": "baskets", **read, "rows": len(baskets), "passes": jobs, "summary": summary}
+
+
 def describe_job(counters: dict[str, int]) -> list[str]:
     steps = [count for name, count in counters.items() if name.startswith("search steps")]
     shuffled = f" ({counted(counters['shuffle bytes'], 'byte')} shuffled)" if "shuffle bytes" in counters else ""
@@ -69,6 +79,11 @@ def describe_job(counters: dict[str, int]) -> list[str]:
         balance = max(steps) * len(steps) / sum(steps)
         lines.append(f"The nodes took {sum(steps):,} search steps. The busiest took {balance:.2f} times the mean.")
     return lines
+
+
+def describe_jobs(jobs: list[dict[str, Any]]) -> list[str]:
+    known = [f"{each['id']} ({each['seconds']:.0f} s)" for each in jobs if each.get("id")]
+    return [f"Jobs: {', '.join(known)}."] if known else []
 
 
 def as_arguments(given: dict[str, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +19,11 @@ from kavosh.errors import InputError, OptionError
 from kavosh.kernels.types import Ids
 from kavosh.layouts.log.rows import group_with_keys, in_groups
 from kavosh.layouts.reader import Input, read_piece, read_with_keys
+from kavosh.mining.summary import describe_skipped
 from kavosh.offers.index import OfferIndex
 from kavosh.options.options import Options
+from kavosh.results.totals import describe_offers
+from kavosh.results.writers import Writable
 from kavosh.sources.source import Piece
 
 
@@ -32,7 +35,7 @@ class Scored(NamedTuple):
 
 
 def check_scorable(input: Input, options: Options) -> None:
-    if input.sources[0].recipe:
+    if input.source.recipe:
         raise InputError(f"{input.name} holds collapsed baskets with no ids. Make offers from the original input.")
     if input.is_open:
         raise InputError(
@@ -88,8 +91,8 @@ def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, count
 class OfferTables:
     """Turns scored blocks into tables, numbering the baskets and keeping the totals."""
 
-    def __init__(self, index: OfferIndex, has_ids: bool, threads: int) -> None:
-        self.index, self.threads = index, threads
+    def __init__(self, index: OfferIndex, has_ids: bool, threads: int, baskets_before: int = 0) -> None:
+        self.index, self.threads, self.baskets_before = index, threads, baskets_before
         self.baskets = self.served = self.offers = 0
         no_ids = arrays.texts([]) if has_ids else arrays.to_arrow(np.empty(0, np.int64))
         self.template = index.table(np.empty((0, 1), np.uint32), no_ids)
@@ -97,14 +100,27 @@ class OfferTables:
     def tables(self, blocks: Iterable[Scored]) -> Iterator[pa.Table]:
         def named() -> Iterator[tuple[Ids, pa.Array]]:
             for best, ids in blocks:
-                first, self.baskets = self.baskets + 1, self.baskets + len(best)
-                yield best, arrays.to_arrow(np.arange(first, self.baskets + 1)) if ids is None else ids
+                first, self.baskets = self.baskets_before + self.baskets + 1, self.baskets + len(best)
+                yield best, arrays.to_arrow(np.arange(first, first + len(best))) if ids is None else ids
 
         for table in in_threads(lambda block: self.index.table(*block), named(), self.threads):
             self.offers += len(table)
             self.served += int(np.count_nonzero(arrays.to_numpy(table["rank"]) == 1))
             yield table
 
-    def describe(self) -> str:
-        hint = "" if self.offers else " No rule applies: check that the input names its items as the rules do."
-        return f"{counted(self.offers, 'offer')}, for {self.served:,} of {counted(self.baskets, 'basket')}.{hint}"
+
+def offers_as_they_come(
+    blocks: Iterable[Scored], offers: OfferTables, counter: ItemCounter, input_name: str, recipe: Recipe
+) -> Writable:
+    """To be taken once. `counter` has the input's items and skipped rows by then, and the parameters are complete."""
+    index, parameters = offers.index, dict[str, Any](format="recommendations", options={})
+
+    def tables() -> Iterator[pa.Table]:
+        yield from offers.tables(once_exclusions_are_known(blocks, index, counter))
+        totals = {"rows": offers.offers, "baskets": offers.baskets, "served": offers.served}
+        summary = [f"Read {input_name}: {recipe}.", *describe_skipped(counter.skipped), *recipe.particulars.notes]
+        summary += [f"Ranked by {index.offering.by}, from {counted(len(index.rules), 'rule')}."]
+        summary += [describe_offers(**totals)]
+        parameters.update(totals, input=input_name, skipped=dict(+counter.skipped), summary=summary)
+
+    return Writable(offers.template, tables, parameters, offers.threads)

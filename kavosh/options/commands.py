@@ -43,7 +43,12 @@ class WithRules(OnData):
 
 @dataclass(eq=False, repr=False)
 class Read(Reading, Limits, OnData):
-    """`kavosh inspect` and `kavosh convert`."""
+    """`kavosh inspect`."""
+
+
+@dataclass(eq=False, repr=False)
+class Convert(Reading, Limits, Jobs, OnData):
+    """`kavosh convert`."""
 
 
 @dataclass(eq=False, repr=False)
@@ -75,6 +80,7 @@ class Evaluate(Backtest, Mining, OfRules, Reading, Limits, Jobs, Algorithms, OnD
 
 COMMANDS: dict[str, type[Group]] = {
     "read": Read,
+    "convert": Convert,
     "itemsets": MineItemsets,
     "rules": MineRules,
     "count": Count,

@@ -15,7 +15,9 @@ KINDS = ("all", "closed", "maximal", "generators")
 RANKINGS = ("count", "leverage", "confidence", "lift")
 OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
 RUNNERS = ("embedded", "inline", "local", "hadoop")
+FILE_FORMATS = ("csv", "text", "hive", "parquet", "orc", "arrow", "jsonl", "workbook", "arff")
 DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
+MOST_NODES = 2**14
 
 # What may be given, and what it is parsed to. A kind that ends in "OrNone" has no default.
 NumberOrNone: TypeAlias = Option[float | str | Fraction, Fraction | None]
@@ -105,6 +107,11 @@ class Reading(Group):
     )
     bins: WholeOrNone = Option(values.whole(2, 1000), "N", "Quantile ranges for a table's numbers. Default: 4.")
     ignore_case: Switch = Option(values.flag, "", "Merge items that differ only in letter case.", False)
+    format: TextOrNone = Option(
+        values.one_of(*FILE_FORMATS), "NAME", f"Where a file's bytes cannot tell: {', '.join(FILE_FORMATS)}."
+    )
+    columns: Names = Option(values.several, "NAME[,NAME]", "The names of all the columns, in order.", ())
+    null: TextOrNone = Option(str, "TEXT", "A cell of text that stands for a blank, such as NULL or \\N.")
     delimiter: TextOrNone = Option(values.delimiter, "CHAR", "What separates cells, such as ; or :: or tab or space.")
     item_separator: TextOrNone = Option(values.separator, "CHAR", "What separates the items within one cell.")
     decimal: TextOrNone = choice((".", ","), "The decimal mark of the numbers in a table or in --where.")
@@ -133,9 +140,9 @@ class Jobs(Group):
 
     title = "For clusters"
     runner: Text = choice(RUNNERS, "Where to run.", "embedded")
-    nodes: WholeOrNone = Option(values.whole(1, 4096), "N", "Rule nodes in a job.")
+    nodes: WholeOrNone = Option(values.whole(1, MOST_NODES), "N", "Rule nodes in a job.")
     environment: TextOrNone = Option(
-        str, "ARCHIVE", "A task environment from `kavosh environment`. Default: built here."
+        str, "ARCHIVE", "What tasks run from: made by `kavosh environment` or conda-pack. Default: built here."
     )
     mrjob_args: Names = Option(values.several, "ARG", "An argument for mrjob. Anything after `--` is one too.", ())
 

@@ -119,6 +119,8 @@ def is_one(value: Any) -> bool:
 
 def separator(value: Any) -> str:
     character = SEPARATOR_NAMES.get(str(value).lower(), str(value))
+    if code := re.fullmatch(r"\\(?:([0-7]{1,3})|(?:x|u00)([0-7][0-9a-fA-F]))", character):  # As Hive writes \001.
+        character = chr(int(code[1], 8) if code[1] else int(code[2], 16))
     if len(character) != 1 or not character.isascii() or character in '\r\n"':
         raise ValueError(f"must be one ASCII character, or tab or space, not {value!r}")
     return character

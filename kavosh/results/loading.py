@@ -1,6 +1,7 @@
 """Read a stored result back."""
 
 import json
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,17 @@ import pyarrow.parquet as pq
 from kavosh import measures
 from kavosh.baskets.cells import is_list, is_text
 from kavosh.baskets.recipe import NEWEST_FORMAT
-from kavosh.baskets.stored import METADATA_KEY
 from kavosh.common import arrays
+from kavosh.common.locations import Kind, Location, is_hidden
 from kavosh.common.phrases import listed
+from kavosh.common.version import METADATA_KEY
 from kavosh.errors import InputError, KavoshError, check_version
 from kavosh.kernels.types import Lists
 from kavosh.results import tables, text_formats
+from kavosh.results.totals import of_all_writers
+from kavosh.sources.content import reading
+from kavosh.storage.publishing import SUCCESS
+from kavosh.storage.schemes import Storage
 
 NEEDED = {
     "itemsets": ("items", "count", "support"),
@@ -40,9 +46,25 @@ def read_workbook(path: Path) -> pa.Table:
 TEXT_READERS = {".csv": text_formats.read_csv, ".jsonl": text_formats.read_json_lines, ".xlsx": read_workbook}
 
 
-def load_result(path: Path, name: str) -> Loaded:
-    if not path.exists():
+def load_result(location: Location, storage: Storage) -> Loaded:
+    name, is_remote = str(location), location.kind is Kind.REMOTE
+    with reading(name):
+        entry = storage.entry(location.text.rstrip("/") if is_remote else str(location.path))
+    if not entry:
         raise InputError(f"There is no file {name}. Check the path.")
+    if not is_remote:
+        return load_here(location.path, name)
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+        with reading(name):
+            (storage.download_all if entry.is_folder else storage.download)(
+                entry.location, copy := Path(folder, entry.name)
+            )
+        if entry.is_folder and not (copy / SUCCESS).exists():
+            raise InputError(f"{name} has no {SUCCESS}, so it is unfinished. Wait for its run, or run that again.")
+        return load_here(copy, name)
+
+
+def load_here(path: Path, name: str) -> Loaded:
     try:
         if path.suffix.lower() in TEXT_READERS and path.is_file():
             return result_of_rows(TEXT_READERS[path.suffix.lower()](path), name)
@@ -78,16 +100,22 @@ def result_of_rows(table: pa.Table, name: str) -> Loaded:
 
 
 def read_parquet(path: Path, name: str) -> Loaded:
-    parts = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+    parts = sorted(each for each in path.glob("*.parquet") if not is_hidden(each.name)) if path.is_dir() else [path]
     if not parts:
         raise InputError(f"The folder {name} holds no Parquet parts. Check that its job succeeded.")
-    if (noted := (pq.read_metadata(parts[-1]).metadata or {}).get(METADATA_KEY)) is None:
+    noted = [json.loads((pq.read_metadata(part).metadata or {}).get(METADATA_KEY, "null")) for part in parts]
+    if not all(noted):
         return result_of_rows(pa.concat_tables(pq.ParquetFile(part).read() for part in parts), name)
-    parameters = json.loads(noted)
-    check_version(name, parameters.pop("version"), NEWEST_FORMAT)
-    if parameters["format"] not in NEEDED:
+    check_version(name, max(each.pop("version") for each in noted), NEWEST_FORMAT)
+    if noted[0]["format"] not in NEEDED:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)
+    # Each writer is known by its number, and how many there are. Its last part has its totals.
+    by_writer = {tuple(each.get("writer", (0, 1))): each for each in noted}
+    is_whole = all("rows" in each for each in by_writer.values()) and len(by_writer) == min(by_writer)[1]
+    if path.is_dir() and not is_whole:
+        raise InputError(f"{name} lacks some of its parts. Copy them all again.")
+    parameters = of_all_writers(list(by_writer.values()))
     if path.is_dir() and len(table) != parameters["rows"]:
         raise InputError(f"{name} has {len(table):,} of its {parameters['rows']:,} rows. Copy all its parts again.")
     return Loaded(with_codes(table), parameters)

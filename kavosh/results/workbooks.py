@@ -79,7 +79,7 @@ def write_row(sheet: Any, number: int, row: tuple[Any, ...], names: list[str]) -
 
 def read(path: Path) -> pa.Table:
     """Someone may have sorted the sheet since, cleared some of its rows, or added columns of their own."""
-    with workbook(path, str(path)) as book:
+    with path.open("rb") as file, workbook(file, str(path)) as book:
         cells = trimmed(book.get_sheet_by_index(0, load_merged_cells=False))
         is_ours = "about" in book.sheet_names
     filled = [(number, row) for number, row in enumerate(cells, 1) if any(cell != "" for cell in row)]

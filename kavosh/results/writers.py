@@ -1,18 +1,21 @@
 """Write a result in the format that its file's extension names."""
 
-import importlib
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from kavosh.baskets.recipe import format_version
-from kavosh.baskets.stored import METADATA_KEY
-from kavosh.common import files, progress
+from kavosh.common import progress
 from kavosh.common.parallel import in_threads
+from kavosh.common.version import METADATA_KEY
 from kavosh.errors import OptionError
+
+ROWS_PER_PART = 2**22
 
 
 class Writable(NamedTuple):
@@ -25,23 +28,6 @@ class Writable(NamedTuple):
     by: str = ""
 
 
-def check_destination(path: Path) -> None:
-    """Refuse before the work, not after it."""
-    if path.suffix.lower() not in WRITERS:
-        raise OptionError(f"Cannot tell a format from the name {path.name}. End it in one of {', '.join(WRITERS)}.")
-    files.check_writable(path)
-    if path.suffix.lower() == ".xlsx":
-        importlib.import_module("kavosh.results.workbooks")
-    if path.suffix.lower() == ".html":
-        importlib.import_module("kavosh.results.report")
-
-
-def write(result: Writable, path: Path) -> None:
-    check_destination(path)
-    with files.writing(path) as scratch, scratch.open("wb") as file:
-        WRITERS[path.suffix.lower()](result, file)
-
-
 def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
     activity = progress.begin("Writing", rows or None)
     for batch in batches:
@@ -49,10 +35,33 @@ def with_progress(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
         activity.done += len(batch)
 
 
-def write_parquet(result: Writable, file: IO[bytes]) -> None:
+def batches_of(result: Writable) -> Iterator[Any]:
+    """Parquet keeps no order, unless the rows have one already."""
     table = result.table
-    batches = table.to_batches(2**19) if len(table) else result.in_order()
-    write_parquet_batches(with_progress(batches, len(table)), table.schema, result.parameters, file)
+    return with_progress(table.to_batches(2**19) if len(table) else result.in_order(), len(table))
+
+
+def write_parquet(result: Writable, file: IO[bytes]) -> None:
+    write_parquet_batches(batches_of(result), result.table.schema, result.parameters, file)
+
+
+def write_parts(result: Writable, new_file: Callable[[str], AbstractContextManager[Path]], stem: str = "part") -> None:
+    """At least one. The last has the parameters as they were once all rows had come."""
+    batches = batches_of(result)
+    waiting = next(batches, None)
+
+    def one_part() -> Iterator[Any]:
+        nonlocal waiting
+        rows = 0
+        while waiting is not None and rows < ROWS_PER_PART:
+            yield waiting
+            rows, waiting = rows + len(waiting), next(batches, None)
+
+    for number in count():
+        with new_file(f"{stem}-{number:05}.parquet") as path:
+            write_parquet_batches(one_part(), result.table.schema, result.parameters, path)
+        if waiting is None:
+            return
 
 
 def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters: dict[str, Any], file: Any) -> None:

@@ -16,13 +16,14 @@ from kavosh.mining.partitioning import Partitioning
 from kavosh.mining.planning import partitioned, space_for
 from kavosh.mining.question import Question
 from kavosh.options.options import Options
+from kavosh.runners import method
 from kavosh.runners.cluster import NO_INPUT, Cluster, Step
 from kavosh.stages.mapper_layer import checked_totals
-from kavosh.stages.messages import ItemCounts, Message
+from kavosh.stages.messages import ItemCounts, Message, SettledRecipe
 from kavosh.stages.mine_published import MINE_PUBLISHED, Listing
 from kavosh.stages.publish_triples import PUBLISH_TRIPLES, PublishedRows
 from kavosh.stages.rule_store import looked_up
-from kavosh.stages.task import assignments_of, partitioning_from
+from kavosh.stages.task import assignments_of
 from kavosh.stores import reducer_store
 from kavosh.stores.redis import Redis, ScratchSpace
 from kavosh.stores.reducer_store import Batch, RedisBaskets
@@ -38,20 +39,18 @@ class Published(NamedTuple):
 
 
 @contextmanager
-def mining(cluster: Cluster, steps: list[Step]) -> Iterator[tuple[Partitioning, list[Message], RunReport]]:
-    """`steps` are those of a run without Redis. Gives the rule nodes' output, and keeps a new batch afterwards."""
+def mining(cluster: Cluster) -> Iterator[tuple[Partitioning, list[Message], RunReport]]:
+    """Gives the rule nodes' output, and keeps a new batch afterwards."""
     options, run, published = cluster.options, cluster.spec.run, None
     with scratch_spaces(options, run) as spaces:
-        if isinstance(held := cluster.input.sources[0], RedisBaskets):
+        if isinstance(held := cluster.input.source, RedisBaskets):
             published = Published(held, {}, [])
         elif options.reducer_store:
-            list(map(cluster.run, steps[:-1]))
-            published = publish(cluster, steps[-1].reads, spaces[0])
+            published = publish(cluster, *method.converted(cluster), spaces[0])
         if published:
             partitioning, counters = mine_published(cluster, published)
         else:
-            *_, counters = map(cluster.run, steps)
-            partitioning = partitioning_from(cluster.question("patterns"), cluster.read("dictionary"))
+            partitioning, counters = method.one_cycle(cluster, *method.converted(cluster))
         output = cluster.read("patterns")
         if options.rule_store:
             output = looked_up(output, options.rule_store, run, spaces)
@@ -87,7 +86,7 @@ def joining_the_store(input: Input, options: Options) -> Input:
     if essence(earlier.recipe, input.is_open) != essence(input.recipe, input.is_open):
         raise InputError(f"{store.server} ({earlier.recipe}) and {input.name} ({input.recipe}) have different recipes.")
     check_agrees(earlier.recipe, options, str(store.server))
-    recipe = earlier.recipe if input.sources[0].recipe else with_particulars(earlier.recipe, input.sources, options)
+    recipe = earlier.recipe if input.source.recipe else with_particulars(earlier.recipe, input.source, options)
     return replace(input, recipe=recipe, is_open=False)
 
 
@@ -97,10 +96,10 @@ def essence(recipe: Recipe, without_bins: bool) -> object:
     return (recipe.layout, recipe.ignore_case, columns) if without_bins else recipe.as_in_version_1()
 
 
-def publish(cluster: Cluster, reads: str | None, scratch: ScratchSpace) -> Published:
+def publish(cluster: Cluster, question: Question, reads: str | None, scratch: ScratchSpace) -> Published:
     """Run the Mapper and Reducer layers."""
     cluster.run(Step(PUBLISH_TRIPLES, reads, "published"))
-    question, output = cluster.question("published"), list(cluster.read("published"))
+    output = list(cluster.read("published"))
     dictionary, parts = question.dictionary, [each for each in output if isinstance(each, PublishedRows)]
     baskets = checked_totals(dictionary, output).baskets
     batch = Batch(
@@ -141,7 +140,11 @@ def mine_published(cluster: Cluster, published: Published) -> tuple[Partitioning
     question = Question(spec.command, spec.options, held.recipe, dictionary.within(spec.options.population))
     partitioning = partitioned(space_for(question), spec.nodes)
     ships: dict[str, list[Message]] = {
-        "dictionary": [ItemCounts(dictionary), *assignments_of(partitioning)],
+        "dictionary": [
+            SettledRecipe(held.recipe, spec.input_name),
+            ItemCounts(dictionary),
+            *assignments_of(partitioning),
+        ],
         "listing": [Listing(held.listed)],
     }
     return partitioning, cluster.run(Step(MINE_PUBLISHED, NO_INPUT, "patterns", ships))

@@ -8,60 +8,43 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kavosh.baskets.converted import Converted
-from kavosh.baskets.dictionary import ItemCounter
+from kavosh.baskets.dictionary import Dictionary, ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
 from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.spool import Parts
 from kavosh.baskets.stored import write_stored
 from kavosh.common.locations import Kind, Location
-from kavosh.errors import InputError, OptionError
+from kavosh.errors import OptionError
 from kavosh.layouts.reader import Input, settle
 from kavosh.mining.findings import RunReport
+from kavosh.mining.summary import parameters_of_baskets
 from kavosh.offers.index import OfferIndex
-from kavosh.offers.scoring import Scored, check_scorable
+from kavosh.offers.scoring import check_scorable
+from kavosh.options.groups import MOST_NODES
 from kavosh.options.options import Options
-from kavosh.runners import algorithms
-from kavosh.runners.cluster import Cluster, Prepared, Step
-from kavosh.runners.inputs import sources_of
+from kavosh.results.destination import Destination
+from kavosh.results.totals import of_all_writers
+from kavosh.runners import algorithms, method
+from kavosh.runners.cluster import BASKETS, Cluster, Prepared, Step, conversion_steps, profiling_steps
+from kavosh.runners.inputs import source_of
 from kavosh.runners.mrjob.hadoop import Hadoop
 from kavosh.runners.mrjob.simulators import Simulator
 from kavosh.runners.runner import Counted, Mined, Read, Scoring
+from kavosh.runners.sizing import guessed_size
 from kavosh.sources.source import Request, Split
-from kavosh.stages import codec
-from kavosh.stages.count_items import COUNT_ITEMS
+from kavosh.stages.convert_baskets import STORE_BASKETS
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
-from kavosh.stages.group_log import GROUP_LOG
-from kavosh.stages.messages import ItemCounts
-from kavosh.stages.mine_patterns import MINE_PATTERNS, checked_counters, findings_in
-from kavosh.stages.profile_columns import PROFILE_COLUMNS
-from kavosh.stages.recommend_offers import RECOMMEND_OFFERS, OfferRules, Offers
-from kavosh.stages.spec import Spec
-from kavosh.stages.task import dictionary_from, partitioning_from
+from kavosh.stages.finish_result import PartsWritten
+from kavosh.stages.mine_patterns import checked_counters, findings_in
+from kavosh.stages.recommend_offers import RECOMMEND_OFFERS, WRITE_OFFERS, GatheredOffers, OfferRules
+from kavosh.stages.spec import ResultFolder, Spec
+from kavosh.stages.task import dictionary_from, settled_in
+from kavosh.storage.schemes import Storage
 
 CLUSTERS: dict[str, type[Cluster]] = {"inline": Simulator, "local": Simulator, "hadoop": Hadoop}
-# A log in text spells its basket's key again for each item.
-LOG_VERBOSITY = 4
-
-
-def reading_steps(spec: Spec) -> list[Step]:
-    """The jobs that must come before any mapper can read baskets."""
-    if spec.needs_profile:
-        return [Step(PROFILE_COLUMNS, None, "profile")]
-    return [Step(GROUP_LOG, None, "baskets")] if spec.needs_grouping else []
-
-
-def baskets_of(spec: Spec) -> str | None:
-    """What those mappers then read."""
-    return "baskets" if spec.needs_grouping else None
-
-
-def conversion_steps(spec: Spec) -> list[Step]:
-    """The jobs that every algorithm begins with. The last one reads what later ones do."""
-    return [*reading_steps(spec), Step(COUNT_ITEMS, baskets_of(spec), "dictionary")]
-
-
-def mining_steps(spec: Spec) -> list[Step]:
-    return [*conversion_steps(spec), Step(MINE_PATTERNS, baskets_of(spec), "patterns")]
 
 
 @contextmanager
@@ -75,80 +58,90 @@ def mine(command: str, data: Any, options: Options) -> Iterator[Mined]:
         if cluster.spec.servers.keys() & {"reducer_store", "rule_store"}:
             from kavosh.runners import deployment
 
-            partitioning, output, report = stack.enter_context(deployment.mining(cluster, mining_steps(cluster.spec)))
+            partitioning, output, report = stack.enter_context(deployment.mining(cluster))
         else:
-            *_, counters = map(cluster.run, mining_steps(cluster.spec))
-            partitioning = partitioning_from(cluster.question("patterns"), cluster.read("dictionary"))
+            partitioning, counters = method.one_cycle(cluster, *method.converted(cluster))
             output, report = list(cluster.read("patterns")), RunReport(counters)
-        report = replace(
-            report, counters=report.counters | checked_counters(partitioning, output), passes=cluster.costs
+        counters = report.counters | checked_counters(partitioning, output)
+        yield Mined(
+            input, partitioning.space, findings_in(output), replace(report, counters=counters, passes=cluster.costs)
         )
-        yield Mined(input, partitioning.space, findings_in(output), report)
+
+
+def convert(data: Any, options: Options, destination: Destination) -> tuple[Converted, list[dict[str, Any]]]:
+    """The tasks store the baskets, so what comes back holds only their dictionary. Also what each job cost."""
+    with prepared("convert", data, options, destination=destination) as cluster, destination.new_folder() as parts:
+        list(map(cluster.run, profiling_steps(cluster.spec)))
+        reports = cluster.run_into(Step(STORE_BASKETS, None, "result"), parts)
+        recipe, dictionary = settled_in(reports).recipe, dictionary_from(cluster.spec, reports)
+        converted = Converted(cluster.spec.input_name, recipe, dictionary, Parts(0), options)
+        if not dictionary.baskets:
+            destination.check_rows(parameters_of_baskets(converted, cluster.costs))
+        # The last part says how many there are, and has the baskets that only --population tells of.
+        unseen = Dictionary([], np.zeros(0, np.int64), dictionary.unseen, dictionary.item_type)
+        batch = {"id": cluster.spec.run, "parts": len(cluster.storage.children(parts.location)) + 1}
+        with parts.add("part-last.kavosh") as path:
+            write_stored(replace(converted, dictionary=unseen), path, batch)
+    return converted, cluster.costs
 
 
 def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None) -> Counted:
     with prepared("count", data, options, known) as cluster:
-        for step in reading_steps(cluster.spec):
-            cluster.run(step)
-        cluster.run(Step(COUNT_PATTERNS, baskets_of(cluster.spec), "counts", {"patterns": [patterns]}))
-        spec, output = cluster.settled_spec("counts"), list(cluster.read("counts"))
-        return Counted(
-            Read(spec.input_name, spec.recipe, cluster.input.files), dictionary_from(spec, output), counts_from(output)
-        )
+        spec = cluster.spec
+        list(map(cluster.run, conversion_steps(spec) if spec.needs_grouping else profiling_steps(spec)))
+        measured = cluster.measure().dictionary if spec.needs_grouping else None
+        cluster.run(Step(COUNT_PATTERNS, BASKETS if spec.needs_grouping else None, "counts", {"patterns": [patterns]}))
+        spec, output = cluster.settled_spec(), list(cluster.read("counts"))
+        input = Read(spec.input_name, spec.recipe, cluster.input.files)
+        return Counted(input, measured or dictionary_from(spec, output), counts_from(output), cluster.costs)
 
 
 @contextmanager
 def score(data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None) -> Iterator[Scoring]:
     with prepared("recommend", data, options, known) as cluster:
         check_scorable(input := cluster.input, options)
-        rules = OfferRules(index.rules, index.parameters, index.offering, index.ignore_case, n)
-        cluster.run(Step(RECOMMEND_OFFERS, None, "offers", {"rules": [rules]}))
+        cluster.run(Step(RECOMMEND_OFFERS, None, "offers", {"rules": [OfferRules.of(index, n)]}))
         counter = ItemCounter(ItemCoder(index.ignore_case))
         counter.skipped.update(cluster.spec.skipped)
-        yield Scoring(Read(input.name, input.recipe, input.files), in_input_order(cluster, counter), counter)
+        blocks = GatheredOffers(cluster.read("offers"), counter)
+        yield Scoring(Read(input.name, input.recipe, input.files), iter(blocks), counter, cluster.costs)
 
 
-def in_input_order(cluster: Cluster, counter: ItemCounter) -> Iterator[Scored]:
-    """The scored blocks wait in a file, so that one is in memory at a time. First adds up what the tasks read."""
-    places = []
-    with (cluster.folder / "scored").open("w+b") as file:
-        for message in cluster.read("offers"):
-            if isinstance(message, Offers):
-                places.append((message.order, file.tell(), file.write(codec.to_bytes(message))))
-            elif isinstance(message, ItemCounts):
-                counter.add_dictionary(message.dictionary)
-        for _, position, size in sorted(places):
-            file.seek(position)
-            yield codec.from_bytes(file.read(size)).scored
+def score_into(
+    data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None, destination: Destination
+) -> dict[str, Any]:
+    """The tasks write the folder's parts. Returns the result's parameters."""
+    with prepared("recommend", data, options, known, destination) as cluster:
+        check_scorable(cluster.input, options)
+        with destination.new_folder() as parts:
+            reports = cluster.run_into(Step(WRITE_OFFERS, None, "result", {"rules": [OfferRules.of(index, n)]}), parts)
+            written = [each.parameters for each in reports if isinstance(each, PartsWritten)]
+            destination.check_rows(parameters := of_all_writers(written) | {"passes": cluster.costs})
+    return parameters
 
 
 @contextmanager
 def prepared(
-    command: str, data: Any, options: Options, known: Recipe | None = None, result_name: str | None = None
+    command: str,
+    data: Any,
+    options: Options,
+    known: Recipe | None = None,
+    destination: Destination | None = None,
+    kind: type[Cluster] | None = None,
 ) -> Iterator[Cluster]:
-    """A cluster that is ready to run this command's jobs on this input."""
+    """A cluster that is ready to run this command's jobs on this input. Its tasks may write to the `destination`."""
     with (
         tempfile.TemporaryDirectory(prefix="kavosh-", ignore_cleanup_errors=True) as folder,
-        closing(CLUSTERS[options.runner](options, Path(folder))) as cluster,
+        closing((kind or CLUSTERS[options.runner])(options, Path(folder))) as cluster,
     ):
         input, name = settled(data, cluster, known)
-        nodes = options.nodes or cluster.default_nodes(basket_bytes(input))
-        spec = Spec(
-            command,
-            options,
-            name,
-            input.recipe,
-            input.row_recipe,
-            input.is_open,
-            nodes,
-            secrets.token_hex(8),
-            result_name=result_name,
+        spec = Spec(command, options, name, input.recipe, input.row_recipe, input.is_open, secrets.token_hex(8))
+        nodes = options.nodes or cluster.nodes_for(guessed_size(input))
+        result = ResultFolder(destination.location, destination.overwrite) if destination else None
+        cluster.prepare(
+            divided(replace(spec, nodes=nodes, known=known, result=result), input, Location.all_in(data), cluster)
         )
-        cluster.prepare(divided(spec, input, Location.all_in(data), cluster.folder))
-        try:
-            yield cluster
-        except InputError as error:
-            raise cluster.with_true_line(error) from error.__cause__
+        yield cluster
 
 
 def settled(data: Any, cluster: Cluster, known: Recipe | None) -> tuple[Input, str]:
@@ -156,8 +149,8 @@ def settled(data: Any, cluster: Cluster, known: Recipe | None) -> tuple[Input, s
     options = cluster.options
     if isinstance(data, Converted):
         write_stored(data, stored := cluster.folder / "baskets.kavosh")
-        return settle(sources_of(stored, options), options), data.name
-    input = settle(sources_of(data, options, cluster.shell), options, known)
+        return settle(source_of(stored, options), options), data.name
+    input = settle(source_of(data, options, cluster.storage), options, known)
     if any(location.kind is Kind.REDIS for location in Location.all_in(data)):
         if options.reducer_store or options.mapper_store:
             flag = "--reducer-store" if options.reducer_store else "--mapper-store"
@@ -169,24 +162,25 @@ def settled(data: Any, cluster: Cluster, known: Recipe | None) -> tuple[Input, s
     return input, input.name
 
 
-def basket_bytes(input: Input) -> int:
-    """About the size of the input, were it a line for each basket."""
-    is_verbose = input.recipe.layout == "log" and all(source.has_line_rows for source in input.sources)
-    return sum(source.stored_bytes for source in input.sources) // (LOG_VERBOSITY if is_verbose else 1)
-
-
-def divided(spec: Spec, input: Input, locations: list[Location], folder: Path) -> Prepared:
+def divided(spec: Spec, input: Input, locations: list[Location], cluster: Cluster) -> Prepared:
     kinds, splits, servers = {location.kind for location in locations}, list[Split](), spec.options.stores
-    first: Any = input.sources[0]
-    if kinds == {Kind.REDIS} and spec.command != "count" and spec.options.algorithm == "kavosh":
-        servers |= {"reducer_store": first.store.server}  # The rule nodes read it where it is.
+    source: Any = input.source
+    if kinds == {Kind.REDIS} and spec.command in ("itemsets", "rules") and spec.options.algorithm == "kavosh":
+        servers |= {"reducer_store": source.store.server}  # The rule nodes read it where it is.
     else:
-        request = Request(spec.row_recipe, max(spec.nodes, 2), spec.command == "recommend", folder)
-        for source in input.sources:
-            division = source.divide(request)
-            splits += division.splits
-            spec = replace(spec, row_recipe=division.recipe, skipped=dict(division.skipped))
-        servers |= {"input": first.server} if first.server else {}
+        request = Request(spec.row_recipe, cluster.mappers_for(input), spec.command == "recommend", cluster.folder)
+        splits, row_recipe, skipped = source.divide(request)
+        groupers = spec.options.nodes or min(request.mappers, MOST_NODES)
+        spec = replace(spec, row_recipe=row_recipe, skipped=dict(skipped), groupers=groupers)
+        servers |= {"input": source.server} if source.server else {}
     spec = replace(spec, servers={role: [server.address, server.name] for role, server in servers.items()})
-    in_hdfs = [location.text for location in locations if location.kind is Kind.HADOOP]
-    return Prepared(spec, input, splits, in_hdfs, {role: server.secrets for role, server in servers.items()})
+    elsewhere = [location.text for location in locations] if kinds == {Kind.REMOTE} else []
+    return Prepared(spec, input, splits, elsewhere, {role: server.secrets for role, server in servers.items()})
+
+
+def storage_for(options: Options) -> Storage:
+    """mrjob's options may name a `hadoop` with a configuration of its own."""
+    if options.runner != "hadoop":
+        return Storage()
+    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+        return Hadoop(options, Path(folder)).storage

@@ -14,15 +14,12 @@ from kavosh.baskets.item_codes import ItemCoder
 from kavosh.baskets.recipe import Recipe
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking
-from kavosh.baskets.spool import Parts
 from kavosh.common import progress
-from kavosh.common.parallel import in_threads
 from kavosh.errors import OptionError
 from kavosh.kernels.types import Ids
 from kavosh.layouts.reader import convert, settle
 from kavosh.mining.findings import Findings, RunReport
 from kavosh.mining.guard import Guard
-from kavosh.mining.node_rows import SEARCH_OVERHEAD, can_search
 from kavosh.mining.planning import partitioned, space_for
 from kavosh.mining.question import Question
 from kavosh.mining.space import Space
@@ -30,14 +27,12 @@ from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scorer, check_scorable
 from kavosh.options.groups import Reading
 from kavosh.options.options import Options
-from kavosh.runners.inputs import sources_of
+from kavosh.runners.inputs import source_of
 from kavosh.runners.runner import Counted, Mined, Read, Scoring
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
 from kavosh.stages.messages import Message
-from kavosh.stages.mine_patterns import MINE_PATTERNS, RuleKeys, findings_in
+from kavosh.stages.mine_patterns import MINE_PATTERNS, findings_in
 from kavosh.stages.task import SplitBaskets, Task
-
-MOST_NODES = 64
 
 
 class HeldBaskets(SplitBaskets):
@@ -68,11 +63,10 @@ class HeldBaskets(SplitBaskets):
 
 
 class EmbeddedTask(Task):
-    """The one mapper, and each reducer in its turn. All nodes' results come to this process, so they share a guard."""
+    """The one mapper, and the one reducer."""
 
     def __init__(self, options: Options, held: HeldBaskets, ships: Mapping[str, list[Message]]) -> None:
         self.options, self.held, self.ships = options, held, ships
-        self._guard: Guard | None = None
 
     def baskets(self) -> SplitBaskets:
         return self.held
@@ -81,13 +75,12 @@ class EmbeddedTask(Task):
         return self.ships[name]
 
     def guard(self) -> Guard:
-        self._guard = self._guard or Guard(self.partitioning.space)
-        return self._guard
+        return Guard(self.partitioning.space)
 
 
 def read(data: Any, options: Options, known: Recipe | None = None) -> Converted:
     if not isinstance(data, Converted):
-        return convert(settle(sources_of(data, options), options, known), options)
+        return convert(settle(source_of(data, options), options, known), options)
     if given := options.given(Reading).keys() - {"population"}:
         raise OptionError(f"These baskets have been read already. Pass {min(given)}= to kavosh.read instead.")
     return replace(data, dictionary=data.dictionary.within(options.population))
@@ -102,26 +95,10 @@ def mine(command: str, data: Any, options: Options) -> Iterator[Mined]:
 
 
 def search(space: Space, baskets: Converted, consume: bool) -> Findings:
-    """The one cycle. Rows that outgrow the memory are routed to several nodes, which take turns."""
-    options = space.question.options
-    task = EmbeddedTask(options, HeldBaskets(baskets, consume), {})
-    task.partitioning, shuffled = partitioned(space, 1), Parts(options.memory_budget // 8)
-    for _, message in MINE_PATTERNS.map(task):
-        if isinstance(message, RuleKeys):
-            shuffled.append(message.rows)
-    if (nodes := nodes_needed(shuffled, options.memory_budget)) > 1:
-        task.partitioning = partitioned(space, nodes)
-
-    def reduced(node: int) -> Iterable[Message]:
-        partitioning, parts = task.partitioning, shuffled.drain() if nodes == 1 else shuffled
-        routed = in_threads(lambda rows: partitioning.route(rows, node), parts, options.thread_count)
-        return MINE_PATTERNS.reduce(task, node, (RuleKeys(rows, partitioning.fingerprint) for rows in routed))
-
-    return findings_in(message for node in range(task.partitioning.nodes) for message in reduced(node))
-
-
-def nodes_needed(rows: Parts, budget: int) -> int:
-    return 1 if can_search(rows, budget) else min(MOST_NODES, 4 * int(SEARCH_OVERHEAD * rows.nbytes / budget + 1))
+    """The one cycle, with one rule node."""
+    task = EmbeddedTask(space.question.options, HeldBaskets(baskets, consume), {})
+    task.partitioning = partitioned(space, 1)
+    return findings_in(MINE_PATTERNS.reduce(task, 0, (message for _, message in MINE_PATTERNS.map(task))))
 
 
 def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None) -> Counted:
@@ -136,7 +113,7 @@ def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None)
 @contextmanager
 def score(data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None) -> Iterator[Scoring]:
     """Offers stream to their file, so the baskets are never held."""
-    input, threads = settle(sources_of(data, options), options, known), options.thread_count
+    input, threads = settle(source_of(data, options), options, known), options.thread_count
     check_scorable(input, options)
     scorer = Scorer(index, input.recipe, n)
     blocks = scorer.score_all(input.pieces("Making offers", threads), threads, options.memory_budget)

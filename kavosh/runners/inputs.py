@@ -1,19 +1,20 @@
 """Open whatever the user named or passed, by the kind of its location."""
 
+from functools import partial
 from typing import Any
 
-from kavosh.common import hdfs
 from kavosh.common.locations import Kind, Location
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError, OptionError
+from kavosh.layouts.pruning import is_met_by_partitions, may_hold_rows
 from kavosh.options.options import Options
-from kavosh.sources.local import open_local
+from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.objects import open_object
 from kavosh.sources.source import Source
+from kavosh.storage.schemes import Storage
 
 
-def sources_of(data: Any, options: Options, shell: hdfs.Shell | None = None) -> list[Source]:
-    """HDFS can be read only with a `shell`."""
+def source_of(data: Any, options: Options, storage: Storage | None = None) -> Source:
     locations = Location.all_in(data)
     kinds = {location.kind for location in locations}
     if (options.table is not None or options.query is not None) and kinds != {Kind.POSTGRES}:
@@ -21,24 +22,25 @@ def sources_of(data: Any, options: Options, shell: hdfs.Shell | None = None) -> 
     if any(location.is_server for location in locations):
         if len(locations) > 1:
             raise InputError("A postgresql:// or redis:// input must be the only one.")
-        return [open_postgres(locations[0], options) if kinds == {Kind.POSTGRES} else open_redis(locations[0])]
-    if shell and Kind.HADOOP in kinds:
-        if len(kinds) > 1:
-            raise InputError("A job reads either local files or HDFS. Copy the local ones there: hadoop fs -put.")
-        from kavosh.sources.remote import open_remote
-
-        return open_remote(locations, options, shell)
-    return with_rows(list(open_local(locations, options)) if locations else [open_object(data, options)], locations)
+        return open_postgres(locations[0], options) if kinds == {Kind.POSTGRES} else open_redis(locations[0])
+    if locations:
+        return open_files(locations, options, storage or Storage())
+    if not (source := open_object(data, options)).sample.rows:
+        raise InputError(f"{source.name} is empty, so there are no baskets. Check how it was made.")
+    return source
 
 
-def with_rows(sources: list[Source], locations: list[Location]) -> list[Source]:
-    """Parts of a job's output are often empty, so one empty file is no error."""
-    if filled := [source for source in sources if source.sample.rows]:
-        return filled
-    name = sources[0].name if len(sources) == 1 else ", ".join(map(str, locations))
-    has_header = locations and any(source.sample.has_header and source.sample.columns for source in sources)
-    problem = "has a header but no rows" if has_header else "is empty"
-    raise InputError(f"{name} {problem}, so there are no baskets. Check how it was made.")
+def open_files(locations: list[Location], options: Options, storage: Storage) -> FileSet:
+    if options.where is None:
+        return FileSet(locations, options, storage)
+    pruning = partial(may_hold_rows, options=options, name=", ".join(map(str, locations)))
+    source = FileSet(locations, options, storage, pruning)
+    known = [
+        {name: each.partition[name] for name in source.partition_columns if name in each.partition}
+        for each in source.files
+    ]
+    source.is_filtered = is_met_by_partitions(options.where, known)
+    return source
 
 
 def open_postgres(location: Location, options: Options) -> Source:

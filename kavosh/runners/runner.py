@@ -1,6 +1,6 @@
 """What the API needs of a runner. `embedded` is one, and `driver` is one for anything that runs jobs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -35,6 +35,7 @@ class Counted(NamedTuple):
     input: Read
     dictionary: Dictionary
     counts: Ints
+    jobs: Sequence[dict[str, Any]] = ()  # What each cost.
 
 
 class Scoring(NamedTuple):
@@ -43,6 +44,7 @@ class Scoring(NamedTuple):
     input: Read
     blocks: Iterator[Scored]
     counter: ItemCounter
+    jobs: Sequence[dict[str, Any]] = ()
 
 
 class Runner(Protocol):

@@ -1,13 +1,13 @@
 """Workbooks and ARFF files. Each is written out as CSV, and from there on reads like any text file."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from kavosh.baskets import cells
 from kavosh.common import files
@@ -15,6 +15,7 @@ from kavosh.common.phrases import did_you_mean, listed
 from kavosh.errors import InputError, missing_extra
 from kavosh.options.options import Options
 from kavosh.sources import clues
+from kavosh.sources.content import Content
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.text.file import TextFile
 
@@ -22,12 +23,15 @@ BEFORE_ARFF_COMMENT = re.compile(r"""^((?>[^%'"]|'(?:\\.|[^'])*'|"(?:\\.|[^"])*"
 
 
 class Export(TextFile):
+    copy: files.Temporary  # Lives for as long as this does.
+    can_be_piped = False
+
     @classmethod
     def of(cls, rows: Iterable[Sequence[Any]], name: str, options: Options, like: Dialect | None) -> "Export":
         copy = files.Temporary(".csv")
         with copy.path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(map(cell_text, row) for row in rows)
-        export = cls.sniffed(copy.path, name, replace(options, encoding="utf-8", delimiter=","), like)
+        export = cls.sniffed(Content.of_copy(copy.path, name), replace(options, encoding="utf-8", delimiter=","), like)
         export.copy = copy
         return export
 
@@ -41,23 +45,22 @@ def cell_text(value: Any) -> str:
 
 
 @contextmanager
-def workbook(path: Path, name: str) -> Iterator[Any]:
+def workbook(file: IO[bytes], name: str) -> Iterator[Any]:
     try:
         import python_calamine as calamine
     except ImportError:
         raise missing_extra("Reading a workbook", "spreadsheets") from None
     try:
-        with path.open("rb") as file:
-            yield calamine.load_workbook(file)
+        yield calamine.load_workbook(file)
     except calamine.CalamineError as error:
         raise InputError(f"{name} is not a workbook, or is damaged or locked ({error}). Save it again.") from error
 
 
-def open_workbook(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
-    with workbook(path, name) as book:
+def open_workbook(content: Content, options: Options, like: Dialect | None) -> Export:
+    with content.decompressed() as stream, workbook(io.BytesIO(stream.read()), name := content.name) as book:
         sheet = book.get_sheet_by_name(choose_sheet(book, name, options.sheet), load_merged_cells=False)
     export = Export.of(trimmed(sheet), name, options, like)
-    export.takes = ("header", "skip_lines", "sheet")
+    export.takes = ("header", "skip_lines", "sheet", "columns", "null", "format")
     return export
 
 
@@ -83,13 +86,13 @@ def choose_sheet(book: Any, name: str, wanted: str | None) -> str:
     return by_name[wanted.casefold()]
 
 
-def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> Export:
+def open_arff(content: Content, options: Options, like: Dialect | None) -> Export:
     import arff
 
-    attributes: list[tuple[str, str | list[str]]] = []
+    name, attributes = content.name, list[tuple[str, str | list[str]]]()
 
     def rows() -> Iterator[Sequence[Any]]:
-        with path.open(encoding=options.encoding or "utf-8-sig") as file:
+        with content.decompressed() as stream, io.TextIOWrapper(stream, options.encoding or "utf-8-sig") as file:
             relation = arff.load(map(without_comment, file), return_type=arff.DENSE_GEN)
             attributes.extend(relation["attributes"])
             yield [attribute for attribute, _ in attributes]
@@ -99,7 +102,7 @@ def open_arff(path: Path, name: str, options: Options, like: Dialect | None) -> 
         export = Export.of(rows(), name, replace(options, header=True, skip_lines=None), like)
     except (arff.ArffException, UnicodeError) as error:
         raise InputError(f"{name} is not valid ARFF: {error} Correct that line, or pass --encoding.") from error
-    export.takes = ("encoding",)
+    export.takes = ("encoding", "format")
     # Weka has no type for true and false. Where most attributes are 0 or 1, the rows say more.
     binary = [name for name, _ in attributes if {*map(str.casefold, export.sample.cells(name))} <= clues.BINARY]
     if options.item is None and len(binary) < 0.8 * len(attributes):

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from kavosh.baskets.recipe import Recipe
 from kavosh.errors import InputError
-from kavosh.sources.columnar import ColumnarFile, table_of_records
+from kavosh.sources.columnar import table_of_records
+from kavosh.sources.columnar_files import ColumnarFile
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.rows import SPACES
-from kavosh.sources.text.file import LARGEST_BLOCK, opened
+from kavosh.sources.text.file import LARGEST_BLOCK
 from kavosh.sources.text.lines import Lines, cut_into_lines
 
 # JSON escapes its own line breaks, so its lines can be cut without regard to quotes.
@@ -19,11 +20,15 @@ JSON_LINES = Dialect("utf-8", SPACES)
 
 
 class JsonLinesFile(ColumnarFile):
-    def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
-        with opened(self.path, self.name) as stream:
+    takes = ("format",)
+    format = "JSON Lines"
+
+    def stored_batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
+        expected = self.sample.columns if recipe else []
+        with self.content.decompressed() as stream:
             size = LARGEST_BLOCK if recipe else 2**17
             for lines in cut_into_lines(stream, JSON_LINES, self.name, size):
-                yield parse_json(lines, self.sample.columns if recipe else [])
+                yield parse_json(lines, expected)
 
 
 def parse_json(lines: Lines, expected: list[str]) -> pa.Table:

@@ -14,6 +14,7 @@ from kavosh.errors import InputError
 from kavosh.options.options import Options
 from kavosh.sources.columnar import Batches, Table, array_of, table_of_records
 from kavosh.sources.source import Sample, Source, numbered
+from kavosh.sources.streams import Dataset, from_stream
 
 BASKETS_PER_BATCH = 2**16
 
@@ -29,8 +30,14 @@ def open_object(data: Any, options: Options) -> Source:
         data = (data.collect() if hasattr(data, "collect") else data).to_arrow()
     if isinstance(data, pa.Array | pa.ChunkedArray):
         data = pa.table({"items": data}) if hasattr(data.type, "value_field") else data.to_pylist()
-    if hasattr(data, "__arrow_c_stream__") and library != "pandas":
+    if isinstance(data, pa.Table | pa.RecordBatch):
         return Table(pa.table(data), name)
+    if library == "pyarrow" and hasattr(data, "scanner"):
+        return Dataset(data, name)
+    if library == "pyarrow" and hasattr(data, "to_reader"):
+        data = data.to_reader()
+    if hasattr(data, "__arrow_c_stream__") and library != "pandas":
+        return from_stream(data, name, options.memory_budget // 8)
     if isinstance(data, np.ndarray) and data.ndim == 2:
         return from_matrix(data, options, name)
     if isinstance(data, Mapping):

@@ -27,14 +27,16 @@ class Syntax(NamedTuple):
     keeps_blanks: bool  # So that a cell's place in its row is its column.
 
 
-def split_cells(lines: bytes, delimiter: str, keeps_blanks: bool, vocabulary: Vocabulary) -> tuple[Rows, Ints]:
+def split_cells(
+    lines: bytes, delimiter: str, keeps_blanks: bool, vocabulary: Vocabulary, has_quotes: bool = True
+) -> tuple[Rows, Ints]:
     """A row of the vocabulary's numbers for each row that holds a cell, and the position of its line break.
 
     `lines` ends with a line break outside quotes. Cells keep their quotes and spaces: tidying each distinct one
     later is cheaper than tidying them all.
     """
     text, by_spaces = np.frombuffer(lines, np.uint8), delimiter == SPACES
-    syntax = Syntax(np.zeros(256, np.bool_), not by_spaces, keeps_blanks and not by_spaces)
+    syntax = Syntax(np.zeros(256, np.bool_), has_quotes and not by_spaces, keeps_blanks and not by_spaces)
     syntax.ends_cell[[*(b" \t" if by_spaces else delimiter.encode()), LINE_FEED, CARRIAGE_RETURN]] = True
     most = len(text) if keeps_blanks else len(text) // 2
     room, ends = room_for(most, most), np.empty(most, np.int64)

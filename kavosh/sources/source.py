@@ -1,8 +1,7 @@
 """What every kind of input offers: a sample to judge its layout by, its rows in pieces, and its splits for a job."""
 
-import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -11,10 +10,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from kavosh.baskets.recipe import Recipe, find_columns
-from kavosh.common import files
 from kavosh.common.arrays import whole
+from kavosh.common.files import Identity
+from kavosh.common.phrases import counted
 from kavosh.common.servers import Server
-from kavosh.errors import InputError, Place
+from kavosh.errors import OptionError, Place
+from kavosh.sources.content import Content
 from kavosh.sources.dialect import Dialect
 
 SAMPLE_ROWS = 1000
@@ -54,6 +55,16 @@ def stretches(rows: int, most: int) -> list[slice]:
 
 def numbered(width: int) -> list[str]:
     return [str(number + 1) for number in range(width)]
+
+
+def renamed_columns(columns: Sequence[str], given: Sequence[str], source: str) -> list[str]:
+    """For --columns."""
+    names = [name.strip() for each in given for name in each.split(",")]
+    if len(names) != len(columns):
+        raise OptionError(
+            f"--columns gives {counted(len(names), 'name')}, and {source} has {counted(len(columns), 'column')}."
+        )
+    return names
 
 
 class Piece(ABC):
@@ -99,17 +110,6 @@ class Split:
     stamp: str
 
 
-@dataclass(frozen=True)
-class FileSplit(Split):
-    """A file, or one of its `parts`. Text has its own dialect, or one that it is `like`."""
-
-    location: str
-    part: int = 0
-    parts: int = 1
-    dialect: Dialect | None = None
-    like: Dialect | None = None
-
-
 class Request(NamedTuple):
     """For about so many splits. `scratch` is a folder for whatever has to be written out first."""
 
@@ -133,10 +133,9 @@ class Source(ABC):
     recipe: Recipe | None = None  # For stored baskets, the one that has been applied already.
     server: Server | None = None  # If tasks have to ask one for their rows.
     nbytes: int | None = None  # What its pieces add up to, if that is known.
-    path: Path | None = None
-    copy: files.Temporary | None = None  # Keeps the file at `path` alive, if it is a copy.
-    origin: Path | None = None  # The user's own file...
-    stamp: tuple[int, ...] = ()  # ...and how it was before any of it was read.
+    identities: Collection[Identity] = ()  # Of its files, which no result may replace.
+    partition_columns: Sequence[str] = ()
+    dialect: Dialect | None = None  # Of one file of text.
     is_filtered = False  # Whether it holds only the rows that --where keeps.
     takes: tuple[str, ...] = ()  # Which of the options that describe a file apply to this kind.
 
@@ -148,31 +147,28 @@ class Source(ABC):
     @abstractmethod
     def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]: ...
 
-    def divide(self, request: Request) -> Division:
-        """A file is one split, unless its format can do better."""
-        assert self.path
-        return Division([FileSplit(self.name, self.content_stamp(self.path), str(self.path))], request.recipe)
+    def members(self, partition_columns: Sequence[str] | None = None) -> list["Source"]:
+        """The parts whose samples stand for it. Those have these of its partition columns, or else all."""
+        return [self]
 
-    def content_stamp(self, path: Path) -> str:
-        if self.origin:
-            return repr(self.stamp)
-        with path.open("rb") as copy:  # It is new on every run, whatever it holds.
-            return hashlib.file_digest(copy, "sha256").hexdigest()
+    def divide(self, request: Request) -> Division:
+        raise NotImplementedError
 
     @property
     def stored_bytes(self) -> int:
         """About how large it is, to choose a job's size by."""
-        return self.path.stat().st_size if self.path else 0
-
-    @property
-    def has_line_rows(self) -> bool:
-        """Whether each line is a row that reads the same in any split, so that Hadoop may cut it anywhere."""
-        return False
-
-    def check_unchanged(self) -> None:
-        """A file that is cut short just seems to end, and one that is rewritten reads as a mixture."""
-        if self.origin and files.stamp_of(self.origin) != self.stamp:
-            raise InputError(f"{self.name} changed while it was being read. Run again once it is complete.")
+        return 0
 
     def __str__(self) -> str:
         return self.name
+
+
+class FileSource(Source):
+    """One file. If it `has_ranges`, it reads only the rows that begin from byte `start` up to `end`."""
+
+    has_ranges = False
+    schema: pa.Schema | None = None
+    column_names: Sequence[str] = ()  # All of them, where pieces have only those that are needed.
+
+    def __init__(self, content: Content) -> None:
+        self.content, self.name, self.start, self.end = content, content.name, 0, content.file.size

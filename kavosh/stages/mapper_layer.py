@@ -6,10 +6,9 @@ from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.rows import Rows, collapse
 from kavosh.baskets.rule_keys import Ranking, rule_keys
 from kavosh.common.parallel import in_threads
-from kavosh.errors import InputError
 from kavosh.kernels.types import Ids
 from kavosh.stages.messages import InputTotals, Message
-from kavosh.stages.task import Task, checksum_of
+from kavosh.stages.task import Task, checksum_of, input_changed
 
 
 class MapperLayer:
@@ -46,5 +45,5 @@ def checked_totals(dictionary: Dictionary, messages: Iterable[Message]) -> Input
     parts = [each for each in messages if isinstance(each, InputTotals)]
     baskets, checksum = sum(each.baskets for each in parts), sum(each.checksum for each in parts)
     if (baskets, checksum) != (dictionary.baskets - dictionary.unseen, checksum_of(dictionary)):
-        raise InputError("The input changed while the job ran. Run it again once the input is complete.")
+        raise input_changed()
     return InputTotals(baskets, sum(each.collapsed_rows for each in parts), checksum)

@@ -57,13 +57,24 @@ def raising_failures(messages: Iterable[Message]) -> Iterator[Message]:
 
 @dataclass(frozen=True)
 class SettledRecipe(Message):
+    """How a task read the input. One that listed the files itself has their `stamp`.
+
+    Where Hadoop made the splits, there should be so many `files`, and the task has `begun` one or none.
+    """
+
+    is_report = True
     recipe: Recipe
+    input_name: str
+    stamp: str = ""
+    files: int = 0
+    begun: int = 0
 
 
 @dataclass(frozen=True)
 class ItemCounts(Message):
     """The dictionary of some of the input. Dictionaries add up."""
 
+    is_report = True
     dictionary: Dictionary
 
     def in_parts(self) -> Iterator[Self]:
@@ -113,16 +124,32 @@ class Names:
 
     @classmethod
     def used_by(cls, codes: Ids, coder: ItemCoder) -> tuple[Ids, Self]:
-        """Also the codes, as places among just these names."""
-        is_used = np.zeros(len(coder.names), np.bool_)
-        is_used[codes] = True
-        names = cls(coder.as_arrow().filter(arrays.to_arrow(is_used)), coder.item_type)
-        return (np.cumsum(is_used, dtype=np.uint32) - 1).take(codes), names
+        """Also the codes, as places among just these names. `NO_ID` is named by a blank."""
+        known = coder.as_arrow()
+        is_used = np.zeros(len(known) + 1, np.bool_)
+        is_used[places := np.minimum(codes, len(known))] = True
+        texts = pa.concat_arrays([known, arrays.texts([""])]).filter(arrays.to_arrow(is_used))
+        return (np.cumsum(is_used, dtype=np.uint32) - 1).take(places), cls(texts, coder.item_type)
 
-    def codes_in(self, coder: ItemCoder) -> Ids:
-        return coder.codes_in_bulk(buffers_of(self.texts), self.item_type)
+    def recoded(self, rows: Rows, coder: ItemCoder) -> Rows:
+        """From places among these names to the coder's codes."""
+        return rows._replace(items=coder.codes_in_bulk(buffers_of(self.texts), self.item_type).take(rows.items))
 
 
 @dataclass(frozen=True)
-class GroupedBaskets(WithRows):
+class ConvertedBaskets(WithRows):
     names: Names
+
+
+@dataclass(frozen=True)
+class ConvertedSize(Message):
+    """Of all that one task converted."""
+
+    is_report = True
+    rows: int
+    items: int
+
+
+@dataclass(frozen=True)
+class SampledBaskets(ConvertedBaskets):
+    is_report = True

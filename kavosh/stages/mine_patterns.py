@@ -76,7 +76,7 @@ def reducer_layer(task: Task, node: int, incoming: Iterator[Message]) -> Iterato
 
 
 def rule_layer(task: Task, node: int, rows: NodeRows) -> Iterator[Message]:
-    searcher = Searcher(task.partitioning, node, rows.merged(), task.guard())
+    bytes_of_rows, searcher = rows.nbytes, Searcher(task.partitioning, node, rows, task.guard())
     findings = mine_node(searcher)
     found = [*map(Families, findings.families), *(Families(each, are_itemsets=True) for each in findings.itemsets)]
     if server := task.store("rule_store"):
@@ -87,7 +87,7 @@ def rule_layer(task: Task, node: int, rows: NodeRows) -> Iterator[Message]:
         yield from found
     if node < NODES_WITH_COUNTERS:
         task.count(f"search steps on node {node}", searcher.steps)
-    yield NodeReport(node, task.partitioning.fingerprint, searcher.steps, rows.parts.nbytes, findings.itemset_threshold)
+    yield NodeReport(node, task.partitioning.fingerprint, searcher.steps, bytes_of_rows, findings.itemset_threshold)
 
 
 def check_fingerprint(partitioning: Partitioning, fingerprint: str) -> None:
@@ -123,5 +123,5 @@ def checked_counters(partitioning: Partitioning, output: list[Message]) -> dict[
 
 
 MINE_PATTERNS = Stage(
-    __name__, "mine_patterns", "Mining", mapper_layer, reducer_layer, one_for_each_node, ("profile", "dictionary")
+    __name__, "mine_patterns", "Mining", mapper_layer, reducer_layer, one_for_each_node, ("dictionary",)
 )

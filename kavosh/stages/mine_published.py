@@ -57,5 +57,5 @@ MINE_PUBLISHED = Stage(
     wake_nodes,
     mine_from_store,
     one_for_each_node,
-    ("profile", "dictionary", "listing"),
+    ("dictionary", "listing"),
 )

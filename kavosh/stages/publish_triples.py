@@ -61,5 +61,5 @@ PUBLISH_TRIPLES = Stage(
     collapse_split,
     publish,
     one_for_each_node,
-    ("profile", "dictionary"),
+    ("dictionary",),
 )

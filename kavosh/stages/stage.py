@@ -15,7 +15,7 @@ Addressed = tuple[int, Message]
 class Output(Enum):
     MESSAGES = auto()  # For the driver or a later stage.
     DATA = auto()  # Messages that are too many for the driver, which gets only the reports among them.
-    FILES = auto()  # For the user.
+    FILES = auto()  # For the user. The driver gets the reports.
 
 
 def one(spec: Spec) -> int:
@@ -28,7 +28,10 @@ def one_for_each_node(spec: Spec) -> int:
 
 @dataclass(frozen=True)
 class Stage:
-    """A launcher finds it in `module` under its `name` in capitals. `needs` names what each task is shipped."""
+    """A launcher finds it in `module` under its `name` in capitals. `needs` names what each task is shipped.
+
+    With no reducers, what the mappers give is the output.
+    """
 
     module: str
     name: str

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,20 +14,24 @@ from kavosh.baskets.dictionary import Dictionary, ItemCounter, added_up
 from kavosh.baskets.item_codes import ItemCoder, Translation, identity
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking
+from kavosh.baskets.sample import BasketSample
 from kavosh.baskets.tags import hashes_of
 from kavosh.common import arrays
 from kavosh.common.servers import Server
+from kavosh.errors import InputError
 from kavosh.kernels.types import Ids
 from kavosh.layouts.filtering import filtered
 from kavosh.layouts.reader import read_rows
 from kavosh.mining.guard import Guard
 from kavosh.mining.partitioning import Partitioning
-from kavosh.mining.planning import space_for
+from kavosh.mining.planning import partitioned, space_for
 from kavosh.mining.question import Question
+from kavosh.mining.space import Space
 from kavosh.options.options import Options
 from kavosh.sources.source import Piece
-from kavosh.stages.messages import Assignment, GroupedBaskets, ItemCounts, Message, SettledRecipe
+from kavosh.stages.messages import Assignment, ConvertedBaskets, ItemCounts, Message, SampledBaskets, SettledRecipe
 from kavosh.stages.spec import Spec
+from kavosh.storage.schemes import Storage
 
 
 class SplitBaskets:
@@ -43,6 +48,13 @@ class SplitBaskets:
 
     def ranked(self, ranking: Ranking) -> Iterator[tuple[Rows, Ids]]:
         return self.numbered(ranking.names)
+
+    def sample(self, space: Space) -> Rows:
+        """Of their Rule-Keys."""
+        sample = BasketSample()
+        for part in self.ranked(space.ranking):
+            sample.add(space.rule_keys(*part))
+        return sample.rows
 
     def dictionary(self) -> Dictionary:
         """Once they have been taken."""
@@ -90,8 +102,13 @@ class JobTask(Task):
     spec: Spec
     # It differs between a stage's mappers, or its reducers, and is the same for every attempt at one.
     number: int
-    # Sorted by this, the mappers come in the order of the input.
-    position: tuple[str, int]
+    # A mapper is at this one of so many splits or files, and at this byte. That gives the order of the input.
+    position: list[int]
+    storage: Storage
+
+    @abstractmethod
+    def settled(self) -> SettledRecipe:
+        """How this task has read the input."""
 
     @abstractmethod
     def raw_pieces(self) -> Iterator[Piece]:
@@ -105,13 +122,13 @@ class JobTask(Task):
         """A mapper's split of an earlier stage's output."""
 
     @abstractmethod
-    def add_to_output(self, *files: Path, subfolder: str = "") -> None:
-        """Move files to the stage's output. They count only if this attempt does."""
+    def new_file(self, name: str) -> AbstractContextManager[Path]:
+        """A file in the stage's output, which counts only if this attempt does. The name may have a folder."""
 
     def baskets(self) -> SplitBaskets:
         counter = ItemCounter(ItemCoder(self.spec.recipe.ignore_case))
-        if self.spec.needs_grouping:
-            return SplitBaskets(grouped_baskets(self.messages(), counter), counter)
+        if not self.spec.reads_input:
+            return SplitBaskets(converted_baskets(self.messages(), counter), counter)
         return SplitBaskets(
             read_rows(self.pieces(), self.spec.row_recipe, counter, self.options.thread_count, budget=0), counter
         )
@@ -126,25 +143,37 @@ class JobTask(Task):
 
     @cached_property
     def partitioning(self) -> Partitioning:  # type: ignore[override]
-        return partitioning_from(self.question, self.shipped("dictionary"))
+        return partitioning_from(self.question, self.shipped("dictionary"), self.spec.nodes)
 
 
-def grouped_baskets(messages: Iterable[Message], counter: ItemCounter) -> Iterator[Rows]:
+def converted_baskets(messages: Iterable[Message], counter: ItemCounter) -> Iterator[Rows]:
     for message in messages:
-        if isinstance(message, GroupedBaskets):
-            counter.add_rows(
-                rows := message.rows._replace(items=message.names.codes_in(counter.coder)[message.rows.items])
-            )
-            yield rows
-        elif isinstance(message, ItemCounts):  # Of the rows that were skipped.
-            counter.add_dictionary(message.dictionary)
+        assert isinstance(message, ConvertedBaskets)
+        counter.add_rows(rows := message.names.recoded(message.rows, counter.coder))
+        yield rows
+
+
+def settled_in(messages: Iterable[Message]) -> SettledRecipe:
+    """How all the tasks read the input, once it is sure that they read it alike, and all of it."""
+    first, *others = told = [each for each in messages if isinstance(each, SettledRecipe)]
+    if any(each.stamp != first.stamp for each in others):
+        raise input_changed()
+    if (begun := sum(each.begun for each in told)) != (files := max(each.files for each in told)):
+        raise InputError(
+            f"Hadoop gave the mappers {begun:,} files of {first.input_name}, and it has {files:,}. "
+            "Check that none is in a folder whose name begins with _, and that the input is complete."
+        )
+    return replace(first, files=0, begun=0)
+
+
+def input_changed() -> InputError:
+    return InputError("The input changed while the job ran. Run it again once the input is complete.")
 
 
 def with_profile(spec: Spec, profile: Iterable[Message]) -> Spec:
     """With the table's bins settled."""
-    (settled,) = profile
-    assert isinstance(settled, SettledRecipe)
-    return replace(spec, recipe=settled.recipe, row_recipe=settled.recipe)
+    recipe = settled_in(profile).recipe
+    return replace(spec, recipe=recipe, row_recipe=recipe)
 
 
 def dictionary_from(spec: Spec, messages: Iterable[Message]) -> Dictionary:
@@ -154,12 +183,19 @@ def dictionary_from(spec: Spec, messages: Iterable[Message]) -> Dictionary:
     return replace(dictionary, skipped=dictionary.skipped | spec.skipped).within(spec.options.population)
 
 
-def question_from(spec: Spec, messages: Iterable[Message]) -> Question:
-    return Question(spec.command, spec.options, spec.recipe, dictionary_from(spec, messages))
+def question_from(spec: Spec, messages: Sequence[Message]) -> Question:
+    """From the conversion's reports."""
+    return Question(spec.command, spec.options, settled_in(messages).recipe, dictionary_from(spec, messages))
 
 
-def partitioning_from(question: Question, messages: Iterable[Message]) -> Partitioning:
-    return Partitioning(space_for(question), [each.branches for each in messages if isinstance(each, Assignment)])
+def partitioning_from(question: Question, messages: Sequence[Message], nodes: int) -> Partitioning:
+    """A driver makes it once, and ships it. Without one, each task makes the same."""
+    if assigned := [each.branches for each in messages if isinstance(each, Assignment)]:
+        return Partitioning(space_for(question), assigned)
+    space, sampled = space_for(question), [each for each in messages if isinstance(each, SampledBaskets)]
+    counter = ItemCounter(ItemCoder(question.recipe.ignore_case))
+    baskets = SplitBaskets(converted_baskets(sampled, counter), counter)
+    return partitioned(space, nodes, lambda: baskets.sample(space))
 
 
 def assignments_of(partitioning: Partitioning) -> list[Message]:

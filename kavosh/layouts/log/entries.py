@@ -1,6 +1,6 @@
 """The entries of a log, sorted into buckets by their basket's key, so that any run of buckets holds whole baskets.
 
-Such a run fits the processor's cache, or the memory budget, or one reducer. An entry is a run of uint32: its item,
+Such a run fits the processor's cache, or the memory budget. An entry is a run of uint32: its item,
 its key's tag in two words, and its weight in two if there are weights. A key that is text follows, after its
 length in words.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from kavosh.baskets.rows import copy, scrambled, slot_of
 from kavosh.baskets.tags import BLANK, IS_TEXT, MOST_DIGITS, ZERO, key_of
 from kavosh.kernels.jit import inlined, kernel, spliced
-from kavosh.kernels.types import NO_ID, Bytes, Ids, Ints, Texts, Words
+from kavosh.kernels.types import Bytes, Ids, Ints, Texts, Words
 
 BUCKETS = 1024
 TAG, WEIGHT = 1, 3  # Places in an entry.
@@ -93,23 +93,6 @@ def entry_after(entries: Entries, start: int) -> int:
     if pair_at(entries, start + TAG) >= IS_TEXT:
         return start + entries.head + 1 + len(text_at(entries, start))
     return start + entries.head
-
-
-def items_in(entries: Entries) -> tuple[Ints, Ids]:
-    """Where the entries that have an item begin, and their items."""
-    starts = np.empty(len(entries.words) // entries.head, np.int64)
-    starts = starts[: _find_items(entries, starts)]
-    return starts, entries.words[starts]
-
-
-@kernel
-def _find_items(entries: Entries, starts: Ints) -> int:
-    start = found = 0
-    while start < len(entries.words):
-        starts[found] = start
-        found += entries.words[start] != NO_ID
-        start = entry_after(entries, start)
-    return found
 
 
 def keys_at(entries: Entries, starts: Ints) -> Texts:

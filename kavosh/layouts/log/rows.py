@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,13 @@ import pyarrow as pa
 from kavosh.baskets import cells
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
-from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.recipe import PARTITION_MARK, Recipe
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Spool
 from kavosh.baskets.tags import BLANK, MOST_DIGITS, tags_of
 from kavosh.common import arrays, progress
 from kavosh.common.parallel import Made, in_threads
-from kavosh.errors import InputError
+from kavosh.errors import AmbiguousLayout, InputError
 from kavosh.kernels.types import NO_ID, Ids, Ints, Texts, Words
 from kavosh.layouts import keys
 from kavosh.layouts.baskets import without_repeats
@@ -28,9 +29,23 @@ from kavosh.sources.source import Piece
 WORDS_PER_GROUP = 2**19
 
 
+class LogRows(NamedTuple):
+    """`keys` is read only where a tag is for text. A row with a blank tag is in no basket."""
+
+    tags: Words
+    keys: Texts
+    items: Ids
+    weights: Ints | None
+
+
 def read_entries(piece: Piece, recipe: Recipe, counter: ItemCounter) -> Bucketed:
+    return bucket(*read_log(piece, recipe, counter))
+
+
+def read_log(piece: Piece, recipe: Recipe, counter: ItemCounter) -> LogRows:
     assert recipe.item is not None
     named = list(filter(None, (recipe.item, *recipe.basket, recipe.weight, recipe.quantity)))
+    named += [PARTITION_MARK] if is_watched(recipe) else []
     columns = dict(zip(named, piece.read(named), strict=True))
     parts = [columns[name] for name in recipe.basket]
     tags, texts = tagged(keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts)
@@ -41,7 +56,14 @@ def read_entries(piece: Piece, recipe: Recipe, counter: ItemCounter) -> Bucketed
         counter.skip(recipe.returned, int(np.count_nonzero(is_return)))
         tags[is_return], is_kept[is_return] = BLANK, False
     weights = cells.weights_of(columns[recipe.weight], is_kept, piece.place) if recipe.weight else None
-    return bucket(tags, texts, items, weights)
+    return LogRows(
+        tags, texts, items, arrays.to_numpy(columns[PARTITION_MARK]).copy() if is_watched(recipe) else weights
+    )
+
+
+def is_watched(recipe: Recipe) -> bool:
+    """Then each entry has its partition in the place of a weight, which must be the same throughout a basket too."""
+    return bool(recipe.particulars.watched) and recipe.weight is None
 
 
 def tagged(parts: list[pa.Array]) -> tuple[Words, Texts]:
@@ -106,8 +128,12 @@ def group_with_keys(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows,
     return rows, _keys_at(words, firsts, recipe)
 
 
+def has_weights(recipe: Recipe) -> bool:
+    return recipe.weight is not None or is_watched(recipe)
+
+
 def entries_of(words: Ids, recipe: Recipe) -> Entries:
-    return Entries(words, head_of(recipe.weight is not None))
+    return Entries(words, head_of(has_weights(recipe)))
 
 
 def _grouped(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, Ints]:
@@ -115,11 +141,26 @@ def _grouped(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, Ints]:
         rows, firsts = grouping.group(entries_of(words, recipe))
     except grouping.ConflictingWeights as conflict:
         (key,) = _keys_at(words, np.array(conflict.args), recipe).to_pylist()
+        if is_watched(recipe):
+            raise in_two_partitions(key, recipe) from None
         raise InputError(
             f"The rows of basket {key!r} differ in {recipe.weight!r}. A weight counts whole baskets, so it must "
             "be the same on all their rows. If the column is a quantity, drop --weight."
         ) from None
+    if is_watched(recipe):
+        rows.weights[:] = 1
     return without_repeats(rows, coder), firsts
+
+
+def in_two_partitions(key: str, recipe: Recipe) -> AmbiguousLayout:
+    choices = {(*recipe.particulars.watched, *recipe.basket): "apart", recipe.basket: "together"}
+    return AmbiguousLayout(
+        f"Cannot tell how to read the table: {' + '.join(recipe.basket)} {key!r} recurs in different partitions.",
+        [
+            (["--basket", ",".join(basket), "--item", str(recipe.item)], f"such rows stay {how}")
+            for basket, how in choices.items()
+        ],
+    )
 
 
 def _keys_at(words: Ids, starts: Ints, recipe: Recipe) -> pa.Array:

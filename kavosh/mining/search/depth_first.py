@@ -12,7 +12,7 @@ from kavosh.mining.search import dense, sparse
 from kavosh.mining.search.closure import merge_for_closure
 from kavosh.mining.search.dense import bitmap_at
 from kavosh.mining.search.goal import Goal, Kind, reaches
-from kavosh.mining.search.state import Bitmaps, Projection, Stack, Workspace
+from kavosh.mining.search.state import ALONE, Bitmaps, Projection, Stack, Workspace
 from kavosh.mining.search.verdict import judge
 
 # A few hundredths of a second, after which Python gets to show progress and to stop the search.
@@ -42,7 +42,7 @@ def advance(goal: Goal, root: Projection, branches: Records, work: Workspace, ba
             continue
 
         added = stack.extensions[parent.first + parent.cursor]
-        is_ours = registers.depth != 1 or added.item % branch.parts == branch.part
+        is_ours = registers.depth != 1 or (branch.parts != ALONE and added.item % branch.parts == branch.part)
         if is_ours and added.searchable and reaches(goal, added.count, parent.required + 1):
             if registers.steps > deadline or registers.families >= batch or is_full(work):
                 return Outcome.PAUSED.value

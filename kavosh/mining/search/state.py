@@ -13,6 +13,8 @@ from kavosh.kernels.types import NO_ID, Flags, Ids, Ints, Records, Words, record
 
 # The masks whose rarest item is `item`, and whose second item modulo `parts` is `part`.
 BRANCH = record(item=np.int64, part=np.int64, parts=np.int64)
+# As `parts`, the mask of that item alone.
+ALONE = 0
 
 # An item that is frequent together with a frame's mask. `column` is its number in the frame's rows or
 # bitmaps. One that is not `searchable` is only counted, because its masks belong to another branch.
@@ -105,11 +107,12 @@ class Workspace(NamedTuple):
 
 
 class Start(NamedTuple):
-    """Where every search begins: each item's count, whether masks may hold it, and items that all hold."""
+    """Where every search begins: each item's count, whether masks may hold it, and items that all hold, or may."""
 
     counts: Ints
     searchable: Flags
     prefix: Ids
+    optional: Ids
 
 
 def new_found(families: int, longest: int) -> Found:
@@ -117,7 +120,7 @@ def new_found(families: int, longest: int) -> Found:
 
 
 def new_workspace(start: Start, longest_row: int, families: int) -> Workspace:
-    items, deepest = len(start.counts), longest_row + len(start.prefix)
+    items, deepest = len(start.counts), longest_row + len(start.prefix) + len(start.optional)
     stack = Stack(
         registers=np.zeros(1, REGISTERS),
         frames=np.zeros(deepest + 2, FRAME),
@@ -126,7 +129,8 @@ def new_workspace(start: Start, longest_row: int, families: int) -> Workspace:
         optional=np.empty(deepest + 1, np.uint32),
     )
     stack.frames["size"][0], stack.frames["required"][0] = items, len(start.prefix)
-    stack.required[: len(start.prefix)] = start.prefix
+    stack.frames["optional"][0] = len(start.optional)
+    stack.required[: len(start.prefix)], stack.optional[: len(start.optional)] = start.prefix, start.optional
     root = stack.extensions[:items]
     root["item"] = root["column"] = np.arange(items)
     root["count"], root["searchable"] = start.counts, start.searchable

@@ -7,23 +7,19 @@ import hashlib
 import importlib.metadata
 import os
 import platform
-import posixpath
 import py_compile
-import secrets
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from kavosh.common import files, machine, progress
-from kavosh.common.hdfs import Shell
-from kavosh.common.locations import Location
 from kavosh.errors import JobError, OptionError
 from kavosh.kernels import cache as kernel_cache
 from kavosh.runners.algorithms import GROUP
@@ -41,7 +37,7 @@ import os, sys
 if "%d.%d" % sys.version_info[:2] != "{version}":
     sys.stderr.write(
         "Kavosh error: the task environment is for Python {version}, but this node ran %s. " % sys.version.split()[0]
-        + "Pass `-- --python-bin python{version}`, or build the environment with the nodes' Python.\\n"
+        + "Pass `-- --python-bin python{version}`, or an --environment that conda-pack made.\\n"
     )
     sys.stderr.flush()
     os._exit(1)
@@ -64,6 +60,15 @@ def sources() -> list[Path]:
     """Kavosh's own, and those of the algorithms that are installed beside it."""
     plugged_in = {each.module.partition(".")[0] for each in importlib.metadata.entry_points(group=GROUP)}
     return sorted(source for name in {"kavosh", *plugged_in} for source in PACKAGE.with_name(name).rglob("*.py"))
+
+
+def digest_of(sources: Iterable[tuple[str, bytes]]) -> str:
+    """Of files, with their paths."""
+    return hashlib.sha256(repr(sorted(sources)).encode()).hexdigest()
+
+
+def own_digest() -> str:
+    return digest_of((each.relative_to(PACKAGE.parent).as_posix(), each.read_bytes()) for each in PACKAGE.rglob("*.py"))
 
 
 def archive_name(with_sql: bool) -> str:
@@ -110,9 +115,20 @@ def build(path: Path, with_sql: bool) -> None:
         )
         # Nodes cannot write bytecode, and unpacking changes the times that would validate it.
         compileall.compile_dir(tree, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+        check_stands_alone(tree)
         with tarfile.open(scratch, "w:gz", compresslevel=1) as archive:
             for entry in sorted(tree.iterdir()):
                 archive.add(entry, entry.name)
+
+
+def check_stands_alone(tree: Path) -> None:
+    """conda keeps a package's libraries apart from it, so a copy of the package alone would not load."""
+    trial = [sys.executable, "-B", "-S", "-E", "-c", "import hdfs_native, numba, pyarrow.csv, pyarrow.parquet"]
+    if (tried := subprocess.run(trial, cwd=tree, capture_output=True, text=True, check=False)).returncode:
+        raise OptionError(
+            f"This installation's packages do not work apart from it ({tried.stderr.strip().splitlines()[-1]}). "
+            "Pack all of it with conda-pack, and pass that as --environment."
+        )
 
 
 def is_whole(archive: Path) -> bool:
@@ -134,27 +150,3 @@ def cached(with_sql: bool) -> Path:
         for stale in [each for each in earlier if each != path][:-2]:
             stale.unlink(missing_ok=True)
     return path
-
-
-def ship(shell: Shell, home: str, given: str | None, with_sql: bool) -> str:
-    """The archive's place in HDFS. It is uploaded only once, so nodes also unpack it only once."""
-    if given and Location(given).scheme:
-        shell.run("-mkdir", "-p", home)
-        return given
-    name = archive_name(with_sql)
-    if given:
-        if not Path(given).is_file():
-            raise OptionError(f"There is no file {given}. Build it with: kavosh environment -o {given}")
-        with Path(given).open("rb") as file:
-            name = f"kavosh-environment-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.tar.gz"
-    location = posixpath.join(home, name)
-    if not shell.exists(location):
-        shell.run("-mkdir", "-p", home)
-        archive = Path(given).resolve() if given else cached(with_sql)
-        progress.begin("Uploading the task environment")
-        # Two drivers may race here, and either one's upload will do.
-        scratch = f"{location}.{secrets.token_hex(4)}"
-        shell.run("-put", archive.as_uri(), scratch)
-        if shell.attempt("-mv", scratch, location)[0]:
-            shell.run("-rm", "-skipTrash", scratch)
-    return location

@@ -4,34 +4,44 @@ mrjob's Hadoop runner reads the options and mrjob.conf and composes each `hadoop
 ourselves, because that runner starts a dozen JVMs around a job, and they would cost more than a small job does.
 """
 
-import math
 import os
-import posixpath
+import re
 import secrets
-import shlex
-import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from mrjob.hadoop import HadoopJobRunner, fully_qualify_hdfs_path
+from mrjob.hadoop import HadoopJobRunner
 
-from kavosh.common import hdfs, progress
-from kavosh.common.locations import Location
+from kavosh.common import progress
+from kavosh.common.locations import Kind, Location, joined, root_and_path
 from kavosh.errors import OptionError
+from kavosh.layouts.reader import Input
 from kavosh.options.options import Options
+from kavosh.runners import sizing
 from kavosh.runners.cluster import NO_INPUT, Prepared, Step
-from kavosh.runners.mrjob import environment, submission
-from kavosh.runners.mrjob.cluster import LINKS, SPEC, MrjobCluster
+from kavosh.runners.mrjob import archives, containers, staging, submission
+from kavosh.runners.mrjob.cluster import MANIFEST, MrjobCluster, Submitted
 from kavosh.runners.mrjob.job import write_launcher
-from kavosh.runners.mrjob.lines import PARTS
-from kavosh.sources.source import FileSplit
-from kavosh.stages.count_items import COUNT_ITEMS
+from kavosh.sources.content import Content
+from kavosh.sources.files.file_set import FileSet
+from kavosh.stages.mine_patterns import MINE_PATTERNS
 from kavosh.stages.stage import Output
+from kavosh.storage import site
+from kavosh.storage.publishing import failing_as_output, remove_quietly
+from kavosh.storage.schemes import Storage
+from kavosh.storage.shell import hadoop_command
 
-BYTES_PER_NODE, MOST_DEFAULT_NODES = 2**25, 64
-# An input this small is done sooner inside the application master than in containers of its own.
-UBER_BYTES = 2**23
+# Work this small is done sooner inside the application master than in containers of its own.
+UBER_BYTES = 2**25
 ENVIRONMENT_LINK = "kavosh-environment"
-PRIVATELY = ("-D", "fs.permissions.umask-mode=077")  # The folders hold the user's data.
+S3_VARIABLES = (
+    "AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL|EC2_METADATA_DISABLED)"
+)
+# Each wait for the next poll would cost a short job up to a second.
+PROMPTLY = {
+    "mapreduce.client.progressmonitor.pollinterval": "200",
+    "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "200",
+}
 
 
 class Composer(HadoopJobRunner):
@@ -54,117 +64,125 @@ class Composer(HadoopJobRunner):
 
 
 class Hadoop(MrjobCluster):
-    shell: hdfs.Shell
-
     def __init__(self, options: Options, folder: Path) -> None:
         super().__init__(options, folder)
-        self.has_uploaded, self.home, self.tag = False, "", f"kavosh-{secrets.token_hex(6)}"
-        probe = Composer(**self.runner_settings(Step(COUNT_ITEMS, None, ""), ["--runner=hadoop"], ["-"], ""))
-        self.hadoop, self.site_settings = probe.get_hadoop_bin(), probe._opts["jobconf"]
-        self.shell = hdfs.Shell([*self.hadoop, "fs"])
-        self.scratch = fully_qualify_hdfs_path(probe._opts["hadoop_tmp_dir"])
-        self.home = posixpath.join(self.scratch, self.tag)
+        self.has_uploaded, self.tag = False, f"kavosh-{secrets.token_hex(6)}"
+        settings = self.runner_settings(MINE_PATTERNS, [f"--spec={os.devnull}"], ["--runner=hadoop"])
+        probe = Composer(**settings | {"input_paths": ["-"]})
+        self.hadoop, self.given, self.site = probe.get_hadoop_bin(), probe._opts["jobconf"], site.site_settings()
+        self.has_python = bool(probe._opts["python_bin"] or probe._opts["task_python_bin"])
+        is_usual = not probe._opts["hadoop_bin"] or [*self.hadoop, "fs"] == hadoop_command()
+        self.storage = Storage(None if is_usual else self.hadoop)
+        self.scratch = site.in_hadoop(probe._opts["hadoop_tmp_dir"])
+        self.home = joined(self.scratch, self.tag)
         self.outputs = f"{self.home}/outputs"
 
-    def default_nodes(self, input_bytes: int) -> int:
-        by_size = min(math.ceil(input_bytes / BYTES_PER_NODE), MOST_DEFAULT_NODES)
-        return max(1, int(self.site_settings.get("mapreduce.job.reduces", by_size)))
+    def mappers_for(self, input: Input) -> int:
+        by_size = sizing.tasks_for(sizing.text_bytes(input), sizing.BYTES_PER_MAPPER)
+        return max(1, int(self.given.get("mapreduce.job.maps", by_size)))
 
-    def linked_inputs(self, files: list[FileSplit]) -> list[str]:
-        return [f"{self.home}/{LINKS}"]
+    def nodes_for(self, size: sizing.Size) -> int:
+        by_size = sizing.nodes_for(size, containers.expected_budget(self.site, self.given, self.options.memory))
+        return max(1, int(self.given.get("mapreduce.job.reduces", by_size)))
+
+    def storage_variables(self, prepared: Prepared) -> dict[str, str]:
+        files = prepared.input.source.files if isinstance(prepared.input.source, FileSet) else []
+        is_in_s3 = any(each.location.startswith("s3") for each in files)
+        return {name: value for name, value in os.environ.items() if is_in_s3 and re.match(S3_VARIABLES, name)}
 
     def prepare(self, prepared: Prepared) -> None:
         super().prepare(prepared)
-        self.archive = environment.ship(
-            self.shell, self.scratch, self.options.environment, self.options.where is not None
+        self.locations = prepared.locations
+        if self.needs_hadoops_splits():
+            self.spec = replace(self.spec, locations=self.locations, has_hadoops_splits=True)
+        with failing_as_output(self.scratch, "Name a folder of your own with -- --hadoop-tmp-dir"):
+            with_sql = self.options.where is not None
+            self.archive = archives.ship(self.storage, self.scratch, self.options.environment, with_sql)
+            progress.begin("Uploading")
+            self.has_uploaded = True
+            self.storage.make_folder(self.home, is_private=True)  # It holds the user's data.
+            self.upload()
+
+    def needs_hadoops_splits(self) -> bool:
+        """Hadoop can divide text that we cannot: under bzip2, and where only `hadoop fs` reaches it."""
+        source = self.input.source
+        if not (isinstance(source, FileSet) and self.locations and source.is_lines) or source.has_ranges:
+            return False
+        is_uneven = max(each.size for each in source.files) > 1.5 * source.stored_bytes / self.mappers_for(self.input)
+        return (
+            is_uneven and not self.has_secrets and all(each.startswith(("hdfs:", "viewfs:")) for each in self.locations)
         )
-        self.is_small = sum(source.stored_bytes for source in self.input.sources) <= UBER_BYTES
-        progress.begin("Uploading")
-        self.has_uploaded = True
-        self.shell.run(*PRIVATELY, "-put", self.outgoing.as_uri(), self.home)
+
+    def upload(self) -> None:
+        files, folder = staging.local_files(self.splits), f"{self.home}/input"
+        splits = staging.moved(self.splits, staging.linked(files, links := self.folder / "input", folder))
+        (self.outgoing / MANIFEST).write_text("".join(staging.manifest_lines(splits or [None])))
+        self.storage.upload_all(self.outgoing, self.home)
+        if files:
+            self.storage.upload_all(links, folder)
+        for file in files:
+            Content(file, self.storage).check_unchanged()
 
     def output(self, name: str) -> str:
         if name == NO_INPUT:  # No mapper starts without some file.
-            return f"{self.home}/{SPEC}"
-        return name if Location(name).scheme else f"{self.outputs}/{name}"
+            return f"{self.home}/{MANIFEST}"
+        return name if Location(name).scheme else joined(self.outputs, name)
 
-    def first_part(self, output: str) -> str:
-        return f"{self.output(output)}/part-00000"
+    def can_write_beside(self, location: str) -> bool:
+        return Location(location).kind is Kind.REMOTE
 
     def keep_outputs(self, folder: Path, token: str) -> None:
-        self.outputs = posixpath.join(self.scratch, f"kavosh-passes-{token}")
-        self.shell.run(*PRIVATELY, "-mkdir", "-p", self.outputs)
+        self.outputs = joined(self.scratch, f"kavosh-passes-{token}")
+        self.storage.make_folder(self.outputs, is_private=True)
 
-    def discard(self, output: str = "") -> None:
-        self.shell.attempt("-rm", "-r", "-f", "-skipTrash", self.output(output))
-
-    def command(self, step: Step, script: str | None = None) -> list[str]:
-        """`script` is a launcher that lies in HDFS."""
-        leaves_files = step.stage.output is Output.FILES
-        defaults = {
+    def job_settings(self, step: Step) -> dict[str, str]:
+        """The user's outrank our defaults, but not what the jobs rely on."""
+        reducers = step.stage.reducers(self.spec)
+        nbytes = sizing.text_bytes(self.input) if step.reads is None else self.size.nbytes
+        defaults = PROMPTLY | {
             "mapreduce.job.name": f"kavosh {self.spec.command}: {step.stage.title.lower()}",
-            "mapreduce.job.ubertask.enable": str(self.is_small).lower(),
-            "mapreduce.input.fileinputformat.input.dir.recursive": "true",
+            "mapreduce.job.ubertask.enable": str(nbytes <= UBER_BYTES).lower(),
+            # An early reducer would only take a container from the mappers that it waits for.
+            "mapreduce.job.reduce.slowstart.completedmaps": "1",
+            "mapreduce.job.maps": str(len(self.splits) or 1),
         }
-        if leaves_files:
-            defaults["mapreduce.reduce.maxattempts"] = "1"  # It fails by refusing, which a retry would repeat.
-        arguments = [
-            "--runner=hadoop",
-            f"--archives={self.archive}#{ENVIRONMENT_LINK}",
-            f"--cmdenv=PYTHONPATH={ENVIRONMENT_LINK}",
-        ]
-        inputs = self.inputs if step.reads is None else [self.output(step.reads)]
-        settings = self.runner_settings(step, arguments, inputs, self.output(step.writes))
-        settings["mr_job_script"] = script or settings["mr_job_script"]
-        composer = Composer(**settings)
-        # A site's settings outrank our defaults, but not what the jobs rely on.
-        composer._opts["jobconf"] = defaults | composer._opts["jobconf"]
-        composer._opts["jobconf"] |= {
-            "mapreduce.job.tags": ",".join(filter(None, [self.site_settings.get("mapreduce.job.tags"), self.tag])),
-            "mapreduce.job.reduces": str(step.stage.reducers(self.spec)),
+        # Hadoop gets tokens only for the file systems that it knows a job to need.
+        if others := {root_and_path(each)[0] for each in self.locations if re.match("hdfs://[^/]", each)}:
+            defaults["mapreduce.job.hdfs-servers"] = ",".join(["${fs.defaultFS}", *sorted(others)])
+        return (defaults | self.given) | {
+            **containers.settings_for(self.site, self.given, self.options.memory, len(self.splits) + reducers),
+            "mapreduce.job.tags": ",".join(filter(None, [self.given.get("mapreduce.job.tags"), self.tag])),
+            "mapreduce.job.reduces": str(reducers),
+            "mapreduce.input.fileinputformat.input.dir.recursive": "true",
+            "mapreduce.input.lineinputformat.linespermap": "1",
             "mapreduce.output.fileoutputformat.compress": "false",
         }
+
+    def command(self, step: Step, more_settings: dict[str, str] | None = None) -> list[str]:
+        arguments = ["--runner=hadoop", f"--archives={self.archive.location}#{ENVIRONMENT_LINK}"]
+        if not self.archive.has_python:
+            arguments.append(f"--cmdenv=PYTHONPATH={ENVIRONMENT_LINK}")
+        elif not self.has_python:
+            arguments.append(f"--python-bin={ENVIRONMENT_LINK}/bin/python -s")
+        reads_manifest = step.reads is None and not self.spec.has_hadoops_splits
+        inputs = (
+            [self.output(NO_INPUT)] if reads_manifest else [self.output(step.reads)] if step.reads else self.locations
+        )
+        settings = self.runner_settings(
+            step.stage, self.job_arguments(step), [*arguments, "--cmdenv=MALLOC_ARENA_MAX=1"]
+        )
+        settings |= {"input_paths": inputs, "output_dir": self.output(step.writes)}
+        composer = Composer(**settings | {"mr_job_script": self.ship(write_launcher(step.stage, self.folder))})
+        composer._opts["jobconf"] = self.job_settings(step) | (more_settings or {})
         command = composer.command()
-        if step.reads is None and not self.reads_lines:
+        if reads_manifest:
             command += ["-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"]
         # Without it, an empty text part would stand among the Parquet ones.
-        return [*command, "-lazyOutput"] if leaves_files else command
+        return [*command, "-lazyOutput"] if step.stage.output is Output.FILES else command
 
-    def submit(self, step: Step) -> dict[str, int]:
+    def submit(self, step: Step) -> Submitted:
         return submission.submit(self.command(step), self.hadoop, step.stage.title, self.tag)
-
-    def command_lines(self, steps: list[Step]) -> list[str]:
-        """The run's files stay in HDFS for them."""
-        commands = [[*self.shell.command, "-rm", "-r", "-f", "-skipTrash", self.outputs]]
-        launchers = [write_launcher(step.stage, self.folder) for step in steps]
-        for step, launcher in zip(steps, launchers, strict=True):
-            commands.append(self.command(step, f"{self.home}/{launcher.name}"))
-            self.finished.add(step.writes)
-        if any(str(self.folder) in argument for command in commands for argument in command):
-            raise OptionError("--print-commands cannot ship what mrjob's --setup, --py-files or --dirs would build.")
-        self.shell.run(*PRIVATELY, "-put", *(launcher.as_uri() for launcher in launchers), self.home)
-        self.has_uploaded = False
-        return [shlex.join(command) for command in commands]
-
-    def fetch(self, *outputs: str) -> None:
-        if missing := [output for output in outputs if not (self.folder / output).exists()]:
-            progress.begin("Fetching the result")
-            self.shell.run("-get", *map(self.output, missing), self.folder.as_uri())
-
-    def local_copy(self, output: str, parts: str) -> Path:
-        if parts == PARTS:
-            self.fetch(output)
-        elif not (self.folder / output).exists():
-            (self.folder / output).mkdir()
-            self.shell.run("-get", f"{self.output(output)}/{parts}", (self.folder / output).as_uri())
-        return self.folder / output
 
     def close(self) -> None:
         if self.has_uploaded:
-            self.shell.attempt("-rm", "-r", "-f", "-skipTrash", self.home)
-
-
-def client_shell(options: Options) -> hdfs.Shell:
-    """The file shell of the `hadoop` that mrjob's options name."""
-    with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
-        return Hadoop(options, Path(folder)).shell
+            remove_quietly(self.home, self.storage)

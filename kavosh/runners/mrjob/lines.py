@@ -1,10 +1,9 @@
-"""Messages as lines, `label<TAB>base64`.
+"""Messages as lines, `label<TAB>bytes`.
 
 mrjob has no binary protocol and its simulators sort lines, so a line is the only safe record. A message holds
-thousands of rows, which makes the cost of a line negligible.
+thousands of rows, which makes the cost of a line negligible. Escaping its line breaks adds about 1% to it.
 """
 
-import binascii
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -12,18 +11,28 @@ from pathlib import Path
 from kavosh.stages import codec
 from kavosh.stages.messages import Message, raising_failures
 
-# Hadoop gives the next job no file whose name begins so, and the driver need fetch no other.
-PARTS, REPORTS = "part-*", "_report-*"
+# Hadoop gives the next job no folder whose name begins so, and the driver need fetch no other.
+REPORTS = "_reports"
+ESCAPES = ((b"\xfe", b"\xfe0"), (b"\n", b"\xfe1"), (b"\r", b"\xfe2"))
 
 
 def lines_of(message: Message, label: str = "0.0") -> Iterator[bytes]:
-    return (label.encode() + b"\t" + binascii.b2a_base64(codec.to_bytes(part)) for part in message.in_parts())
+    for payload in map(codec.to_bytes, message.in_parts()):
+        for plain, escaped in ESCAPES:
+            payload = payload.replace(plain, escaped)
+        yield b"%s\t%s\n" % (label.encode(), payload)
+
+
+def message_in(line: bytes) -> Message:
+    payload = line[line.index(b"\t") + 1 : -1]
+    for plain, escaped in reversed(ESCAPES):
+        payload = payload.replace(escaped, plain)
+    return codec.from_bytes(payload)
 
 
 def messages_in(lines: Iterable[bytes]) -> Iterator[Message]:
     """Raises the error that an earlier task recorded, on meeting it."""
-    payloads = (binascii.a2b_base64(memoryview(line)[line.index(b"\t") + 1 :]) for line in lines)
-    return raising_failures(map(codec.from_bytes, payloads))
+    return raising_failures(map(message_in, lines))
 
 
 def write_messages(messages: Iterable[Message], path: Path) -> None:
@@ -32,10 +41,10 @@ def write_messages(messages: Iterable[Message], path: Path) -> None:
             file.writelines(lines_of(message))
 
 
-def read_messages(path: Path, parts: str = PARTS) -> Iterator[Message]:
+def read_messages(path: Path) -> Iterator[Message]:
     """From one file, or a job's folder of them."""
-    for part in sorted(path.glob(parts)) if path.is_dir() else [path]:
-        with part.open("rb") as lines:
+    for part in sorted(path.glob("part-*")) if path.is_dir() else [path]:
+        with part.open("rb", 2**20) as lines:
             yield from messages_in(lines)
 
 

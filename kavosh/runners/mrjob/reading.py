@@ -1,70 +1,82 @@
-"""How a mapper reads its split of the input: as lines of text, or as lines of a manifest."""
+"""How a task comes by its part of the input: from a line of a manifest, or from one of Hadoop's own splits."""
 
+import os
+import re
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
+from urllib.parse import unquote
 
-import pyarrow as pa
-
-from kavosh.baskets.recipe import fold
-from kavosh.common import hdfs
-from kavosh.common.locations import Location
+from kavosh.common.locations import Location, root_and_path
 from kavosh.errors import InputError
-from kavosh.sources.columnar import ParquetFile
-from kavosh.sources.dialect import Dialect
-from kavosh.sources.formats import open_file
-from kavosh.sources.source import FileSplit, Piece, Sample, Source, Split
-from kavosh.sources.text.file import LARGEST_BLOCK, TextFile
-from kavosh.sources.text.lines import Lines, cut_into_lines, wrong_encoding
+from kavosh.layouts.reader import Input, settle, with_bins
+from kavosh.offers.scoring import check_scorable
+from kavosh.runners.inputs import open_files
+from kavosh.runners.mrjob.staging import Share
+from kavosh.sources.content import DataFile
+from kavosh.sources.files.file_set import FileSet
+from kavosh.sources.files.reading import TableReader
+from kavosh.sources.source import Piece, Request, Split
+from kavosh.sources.spans import FileSplit
+from kavosh.stages.spec import Spec
 from kavosh.stages.task import JobTask
+from kavosh.storage.schemes import Storage
 
 
-def pieces_of_text(stream: IO[bytes], dialect: Dialect, name: str, is_at_start: bool) -> Iterator[Piece]:
-    if dialect.encoding != "utf-8":
-        stream = pa.transcoding_input_stream(pa.input_stream(stream), dialect.encoding, "utf-8")
-    try:
-        # The header is known by its text, since only some of a folder's parts may have it.
-        for piece in cut_into_lines(stream, replace(dialect, top_lines=0), name, LARGEST_BLOCK):
-            if piece.first_line == 1 and dialect.header and is_at_start:
-                refuse_another_header(piece)
-            yield piece
-    except UnicodeError as error:
-        raise wrong_encoding(name, dialect.encoding) from error
+class ListedInput:
+    """For a task that lists the files itself. All such tasks settle the same recipe from the same samples."""
 
+    def __init__(self, locations: list[str], spec: Spec, storage: Storage) -> None:
+        self.files: FileSet = open_files(list(map(Location, locations)), spec.options, storage)
+        self.input: Input = settle(self.files, spec.options, spec.known)
+        if spec.command == "recommend":
+            check_scorable(self.input, spec.options)
 
-def refuse_another_header(piece: Lines) -> None:
-    known = set(map(fold, piece.columns))
-    for line, cells in piece.dialect.split(piece.data[: 2**16].decode(errors="replace")):
-        if len(known & set(map(fold, cells))) > len(cells) / 2:
+    def settle_bins(self, spec: Spec) -> None:
+        """With no job before it to do so, each task has to read all of a table."""
+        self.input = with_bins(self.input, spec.options)
+
+    def applied_to(self, spec: Spec) -> Spec:
+        input = self.input
+        return replace(
+            spec, input_name=input.name, recipe=input.recipe, row_recipe=input.row_recipe, needs_profile=input.is_open
+        )
+
+    def check_suits(self, spec: Spec) -> None:
+        own = self.applied_to(spec)
+        if (own.needs_profile, own.needs_grouping) != (spec.needs_profile, spec.needs_grouping):
             raise InputError(
-                f" is a header, but the first file has {piece.dialect.header!r}. "
-                "The files of a job in HDFS must be written alike.",
-                piece.place_of_line(line - 1),
+                f"{own.input_name} reads as {own.recipe}, and the commands were printed for {spec.recipe}. "
+                "Print them again for this input."
             )
-        return
+
+    def split_for(self, share: Share) -> Split | None:
+        splits = self.files.divide(Request(self.input.row_recipe, share.of, False, Path())).splits
+        return splits[share.number] if share.number < len(splits) else None
+
+    def number_of(self, hadoops_name: str) -> int | None:
+        """Hadoop also hands over files that are no part of the input, such as those of a Delta table's past."""
+        paths = {path_of(file): number for number, file in enumerate(self.files.files)}
+        path = os.path.normpath(re.sub(r"^\w+:(//[^/]*)?", "", hadoops_name))
+        return paths.get(path, paths.get(unquote(path)))
+
+    def piped_pieces(self, number: int, start: int, lines: IO[bytes], spec: Spec) -> Iterator[Piece]:
+        span = self.files.whole(self.files.files[number])._replace(start=start)
+        return self.files.reader(spec.row_recipe).pieces_of(span, spec.options.thread_count, lines)
+
+
+def path_of(file: DataFile) -> str:
+    return root_and_path(file.location)[1] if "://" in file.location else os.path.abspath(file.location)  # noqa: PTH100
 
 
 def pieces_of_split(split: Split, task: JobTask) -> Iterator[Piece]:
     recipe, threads = task.spec.row_recipe, task.options.thread_count
-    if not isinstance(split, FileSplit):
-        from kavosh.stores.key_ranges import QuerySplit
-        from kavosh.stores.query import Query
+    if isinstance(split, FileSplit):
+        return TableReader(split.form, recipe, task.options, task.storage).pieces(split.spans, threads)
+    from kavosh.stores.key_ranges import QuerySplit
+    from kavosh.stores.query import Query
 
-        server = task.store("input")
-        assert isinstance(split, QuerySplit) and server
-        yield from Query(server, split.name, split.relation, split.stamp).pieces(recipe, threads)
-        return
-    is_remote = Location(split.location).scheme
-    with hdfs.fetched(split.location, hdfs.in_task()) if is_remote else nullcontext(Path(split.location)) as path:
-        yield from open_split(split, path, task).pieces(recipe, threads)
-
-
-def open_split(split: FileSplit, path: Path, task: JobTask) -> Source:
-    if split.dialect:
-        return TextFile(path, split.name, split.dialect, Sample([], []))
-    source = open_file(path, split.name, task.options, split.like)
-    if isinstance(source, ParquetFile):
-        source.part, source.parts = split.part, split.parts
-    return source
+    server = task.store("input")
+    assert isinstance(split, QuerySplit) and server
+    return Query(server, split.name, split.relation, split.stamp).pieces(recipe, threads)

@@ -1,8 +1,8 @@
 """mrjob's inline and local runners, with progress, a prompt Ctrl-C, and the failing task's own error."""
 
-import shutil
 import subprocess
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,12 +13,15 @@ from kavosh.common import machine, progress
 from kavosh.common.parallel import in_threads
 from kavosh.errors import JobError
 from kavosh.kernels import cache as kernel_cache
+from kavosh.layouts.reader import Input
 from kavosh.options.options import Options
 from kavosh.runners.cluster import NO_INPUT, Prepared, Step
-from kavosh.runners.mrjob.cluster import LINKS, SPEC, MrjobCluster
+from kavosh.runners.mrjob import staging
+from kavosh.runners.mrjob.cluster import MANIFEST, MrjobCluster, Submitted
 from kavosh.runners.mrjob.environment import PACKAGE
 from kavosh.runners.mrjob.task import COUNTERS
-from kavosh.sources.source import FileSplit
+from kavosh.runners.sizing import Size
+from kavosh.storage.schemes import Storage
 
 
 class LocalRunner(LocalMRJobRunner):
@@ -74,45 +77,46 @@ class InlineRunner(InlineMRJobRunner):
 class Simulator(MrjobCluster):
     def __init__(self, options: Options, folder: Path) -> None:
         super().__init__(options, folder)
-        self.home, self.outputs = str(self.outgoing), folder
+        self.home, self.outputs, self.storage = str(self.outgoing), folder, Storage()
 
-    def default_nodes(self, input_bytes: int) -> int:
+    def mappers_for(self, input: Input) -> int:
+        return max(self.options.nodes or self.cores, 2)
+
+    def nodes_for(self, size: Size) -> int:
+        return self.cores
+
+    @property
+    def cores(self) -> int:
         return machine.cores() if self.options.runner == "local" else 1
-
-    def linked_inputs(self, files: list[FileSplit]) -> list[str]:
-        return [f"{self.home}/{LINKS}/{file.location}" for file in files]
 
     def prepare(self, prepared: Prepared) -> None:
         super().prepare(prepared)
+        # Tasks work in folders of their own. Each file of the manifest is one mapper's.
+        files = staging.local_files(self.splits)
+        places = {each.location: replace(each, location=str(Path(each.location).absolute())) for each in files}
+        lines = staging.manifest_lines(staging.moved(self.splits, places) or [None])
+        self.manifest = [self.outgoing / f"{MANIFEST}-{number:05}" for number in range(len(lines))]
+        for path, line in zip(self.manifest, lines, strict=True):
+            path.write_text(line)
         if not any(kernel_cache.cache_folder().glob("advance-*")):
             kernel_cache.announce_compiling()
 
-    def submit(self, step: Step) -> dict[str, int]:
+    def submit(self, step: Step) -> Submitted:
         is_local, arguments = self.options.runner == "local", [f"--runner={self.options.runner}"]
         if is_local:  # So that tasks run this very Kavosh, installed or not.
             arguments.append(f"--cmdenv=PYTHONPATH={PACKAGE.parent}")
-        inputs = self.inputs
-        if step.reads == NO_INPUT:  # No mapper starts without some file.
-            inputs = [f"{self.home}/{SPEC}"]
-        elif step.reads is not None:
-            inputs = sorted(map(str, (self.outputs / step.reads).glob("part-*")))
-        settings = self.runner_settings(step, arguments, inputs, str(self.outputs / step.writes))
+        inputs = self.manifest[:1] if step.reads == NO_INPUT else self.manifest
+        if step.reads is not None and step.reads != NO_INPUT:
+            inputs = sorted(Path(self.output(step.reads)).glob("part-*"))
+        settings = self.runner_settings(step.stage, self.job_arguments(step), arguments)
+        settings |= {"input_paths": list(map(str, inputs)), "output_dir": self.output(step.writes)}
         activity = progress.begin(step.stage.title)
         with LocalRunner(activity, **settings) if is_local else InlineRunner(**settings) as runner:
             runner.run()
-            return runner.counters()[0].get(COUNTERS, {})
+            return Submitted(runner.counters()[0].get(COUNTERS, {}), {})
 
-    def fetch(self, *outputs: str) -> None:
-        """They are on this machine."""
-
-    def local_copy(self, output: str, parts: str) -> Path:
-        return self.outputs / output
-
-    def first_part(self, output: str) -> str:
-        return str(self.outputs / output / "part-00000")
+    def output(self, name: str) -> str:
+        return str(self.outputs / name)
 
     def keep_outputs(self, folder: Path, token: str) -> None:
         self.outputs = folder / token
-
-    def discard(self, output: str = "") -> None:
-        shutil.rmtree(self.outputs / output, ignore_errors=True)

@@ -1,67 +1,82 @@
-"""The files that tell a task its work: the spec, and a manifest with a line for each split.
+"""The files that tell a task its work: the spec, and a manifest with a line for each mapper.
 
-Text whose lines are rows is left to Hadoop's own splits instead, and the spec says how each such file is written. It
-travels as a file, because job configuration is public and Hadoop splits arguments at spaces.
+They travel as files, because job configuration is public and Hadoop splits arguments at spaces.
 """
 
 import json
-import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from kavosh.common.locations import compression_of, format_of
+from kavosh.common.locations import Kind, Location, joined
 from kavosh.common.version import VERSION
 from kavosh.errors import JobError
 from kavosh.options.groups import Algorithms, Limits, Mining, OfItemsets, OfRules, Reading
 from kavosh.options.options import Options
-from kavosh.sources.source import FileSplit, Split
+from kavosh.sources.content import DataFile
+from kavosh.sources.source import Split
+from kavosh.sources.spans import FileSplit
 from kavosh.stages import codec
 from kavosh.stages.spec import Spec
 
-# By a file's name in the job. In HDFS, where files may come and go, "" stands for any.
-TextFiles = dict[str, FileSplit]
+
+class Share(NamedTuple):
+    """This one of so many. A mapper that lists the files itself needs no `split`."""
+
+    number: int
+    of: int
+    split: Split | None = None
 
 
-def write_spec(spec: Spec, text_files: TextFiles, path: Path) -> None:
+def write_spec(spec: Spec, path: Path) -> None:
     given = spec.options.given(Mining, OfItemsets, OfRules, Reading, Limits, Algorithms)
-    told = {"spec": replace(spec, options=given), "text files": text_files}  # type: ignore[arg-type]
-    path.write_text(json.dumps({"kavosh": VERSION, "told": codec.to_json(told, [])}, indent=1))
+    told = codec.to_json(replace(spec, options=given), [])  # type: ignore[arg-type]
+    path.write_text(json.dumps({"kavosh": VERSION, "spec": told}, indent=1))
 
 
-def read_spec(path: Path) -> tuple[Spec, TextFiles]:
+def read_spec(path: Path) -> Spec:
     stored = json.loads(path.read_text())
     if stored["kavosh"] != VERSION:
         raise JobError(
             f"The job is from Kavosh {stored['kavosh']}, but its tasks run {VERSION}. Rebuild the environment."
         )
-    told = codec.from_json(stored["told"], [])
-    options = Options(**told["spec"].options, runner="inline")  # To a task, every runner of jobs is the same.
-    return replace(told["spec"], options=options), told["text files"]
+    spec = codec.from_json(stored["spec"], [])
+    return replace(spec, options=Options(**spec.options, runner="inline"))  # To a task, all runners are the same.
 
 
-def linked(splits: list[Split], folder: Path) -> list[Split]:
-    """Give this machine's files plain names in the folder, since Hadoop reads commas, brackets and spaces as syntax."""
-    folder.mkdir()
-    names: dict[str, str] = {}
-    for split in splits:
-        if isinstance(split, FileSplit) and split.location not in names:
-            path = Path(split.location)
-            ending = ("" if split.dialect else format_of(path)) + (path.suffix.lower() if compression_of(path) else "")
-            names[split.location] = f"{len(names):05}{ending}"
-            (folder / names[split.location]).symlink_to(path.resolve())
-    return [replace(each, location=names[each.location]) if isinstance(each, FileSplit) else each for each in splits]
+def manifest_lines(splits: Sequence[Split | None]) -> list[str]:
+    shares = (Share(number, len(splits), split) for number, split in enumerate(splits))
+    return [json.dumps(codec.to_json(each, [])) + "\n" for each in shares]
 
 
-def write_manifest(splits: list[Split], folder: str | None, path: Path) -> None:
-    """`folder` is where tasks find the files that were linked."""
-    placed = (
-        replace(each, location=posixpath.join(folder, each.location))
-        if folder and isinstance(each, FileSplit)
+def share_in(line: bytes) -> Share:
+    return codec.from_json(json.loads(line.rpartition(b"\t")[2]), [])  # Hadoop puts the line's offset first.
+
+
+def local_files(splits: list[Split]) -> list[DataFile]:
+    spans = (span for split in splits if isinstance(split, FileSplit) for span in split.spans)
+    return list(
+        {each.file.location: each.file for each in spans if Location(each.file.location).kind is Kind.LOCAL}.values()
+    )
+
+
+def moved(splits: list[Split], places: dict[str, DataFile]) -> list[Split]:
+    """With these files in the place of those at the locations."""
+    return [
+        replace(each, spans=[span._replace(file=places.get(span.file.location, span.file)) for span in each.spans])
+        if isinstance(each, FileSplit)
         else each
         for each in splits
-    )
-    path.write_text("".join(json.dumps(codec.to_json(each, [])) + "\n" for each in placed))
+    ]
 
 
-def split_in(line: bytes) -> Split:
-    return codec.from_json(json.loads(line.rpartition(b"\t")[2]), [])  # Hadoop puts the line's offset first.
+def linked(files: list[DataFile], links: Path, folder: str) -> dict[str, DataFile]:
+    """Give this machine's files plain names among the links. Returns them as they will be once copied to the folder."""
+    links.mkdir()
+    for number, file in enumerate(files):
+        (links / str(number)).symlink_to(Path(file.location).resolve())
+    return {
+        file.location: replace(file, location=joined(folder, str(number)), modified=0)
+        for number, file in enumerate(files)
+    }

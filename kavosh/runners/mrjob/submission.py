@@ -1,5 +1,6 @@
 """Submit one `hadoop jar` command: follow its progress, read its counters, and explain its failure."""
 
+import logging
 import re
 import subprocess
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from kavosh.common import progress
 from kavosh.errors import JobError
+from kavosh.runners.mrjob.cluster import Submitted
 from kavosh.runners.mrjob.job import ERROR_MARK
 from kavosh.runners.mrjob.task import COUNTERS
 
@@ -14,10 +16,12 @@ from kavosh.runners.mrjob.task import COUNTERS
 SECONDS_FOR_LOGS = 20
 UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
 
+notices = logging.getLogger("kavosh")
 
-def submit(command: list[str], hadoop: list[str], title: str, tag: str) -> dict[str, int]:
+
+def submit(command: list[str], hadoop: list[str], title: str, tag: str) -> Submitted:
     """`tag` is on this run's jobs alone. The counters are empty where a site's logging leaves them out."""
-    activity, log = progress.begin(title, 200), ""
+    activity, log, identity = progress.begin(title, 200), "", {}
     # In a session of its own, so that a Ctrl-C reaches us, who kill the job, and not the client.
     with subprocess.Popen(
         command,
@@ -32,6 +36,9 @@ def submit(command: list[str], hadoop: list[str], title: str, tag: str) -> dict[
         try:
             for line in client.stdout:
                 log += line
+                if tracking := re.search(r"The url to track the job: (\S+)", line):
+                    identity = {"id": job_id(log) or "", "url": tracking[1]}
+                    notices.warning("%s: %s, tracked at %s", title, *identity.values())
                 if percents := re.search(r"map (\d+)% reduce (\d+)%", line):
                     activity.done, activity.detail = int(percents[1]) + int(percents[2]), percents[0]
         except BaseException:
@@ -45,7 +52,8 @@ def submit(command: list[str], hadoop: list[str], title: str, tag: str) -> dict[
         failed = job_id(log) or max(jobs_tagged(tag, hadoop, "ALL"), default=None)
         raise JobError(f"{title} failed on Hadoop{f' ({failed})' if failed else ''}: {cause(log, failed, hadoop)}")
     ours = re.search(rf"^\t{COUNTERS}\n((?:\t\t.*\n)*)", log, re.MULTILINE)
-    return {name: int(value) for name, value in re.findall(r"\t\t(.*)=(\d+)", ours[1] if ours else "")}
+    counters = {name: int(value) for name, value in re.findall(r"\t\t(.*)=(\d+)", ours[1] if ours else "")}
+    return Submitted(counters, identity)
 
 
 def job_id(log: str) -> str | None:
@@ -70,7 +78,7 @@ def jobs_tagged(tag: str, hadoop: list[str], states: str) -> list[str]:
 def cause(log: str, job: str | None, hadoop: list[str]) -> str:
     """A task's own words if it left any. The client sees only its exit code."""
     if beyond_limits := re.search(r"is running \S* ?beyond .*?limit.*?used", log):
-        return f"a task {beyond_limits[0]}. Raise mapreduce.reduce.memory.mb, or --nodes."
+        return f"a task {beyond_limits[0]}. Lower --memory, or raise mapreduce.map.memory.mb and its reduce twin."
     if job and (said := last_words(task_logs(job, hadoop))):
         return said
     complaints = [line.strip() for line in log.splitlines() if re.search(r"Error|ERROR|Exception|failed with", line)]

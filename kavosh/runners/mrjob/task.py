@@ -2,10 +2,11 @@
 
 import json
 import os
-import posixpath
+import re
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,71 +14,103 @@ from typing import Any
 
 from mrjob.job import MRJob
 
-from kavosh.common import hdfs
-from kavosh.common.locations import Location
+from kavosh.common.locations import Kind, Location, joined, root_and_path
 from kavosh.common.servers import Server
-from kavosh.runners.mrjob import staging
+from kavosh.runners.mrjob import containers, staging
 from kavosh.runners.mrjob.lines import messages_in, read_messages
-from kavosh.runners.mrjob.reading import pieces_of_split, pieces_of_text
+from kavosh.runners.mrjob.reading import ListedInput, pieces_of_split
 from kavosh.sources.source import Piece
-from kavosh.sources.text.file import opened
-from kavosh.stages.messages import Message
-from kavosh.stages.stage import Output, Stage
-from kavosh.stages.task import JobTask, with_profile
+from kavosh.stages.messages import Message, SettledRecipe
+from kavosh.stages.spec import Spec
+from kavosh.stages.task import JobTask, input_changed, settled_in, with_profile
+from kavosh.storage.schemes import Storage
 
 COUNTERS = "Kavosh"
-# The task's JVM lives in the same container.
-SHARE_OF_CONTAINER = 0.7
+# A script's arguments, which outrank its spec.
+INPUT_SETTING, OUTPUT_SETTING = "kavosh.input", "kavosh.output"
 
 
 class MrjobTask(JobTask):
     """`environment` has the job's configuration, and `folder` its files. Tasks in one process each get their own."""
 
-    def __init__(self, job: MRJob, stage: Stage, environment: Mapping[str, str], folder: Path) -> None:
-        self.job, self.stage, self.environment, self.folder = job, stage, environment, folder
+    def __init__(self, job: MRJob, environment: Mapping[str, str], folder: Path) -> None:
+        self.job, self.environment, self.folder, self.storage = job, environment, folder, Storage()
         self.number = int(self.setting("mapreduce.task.partition", 0))
-        file = posixpath.normpath(self.setting("mapreduce.map.input.file"))
-        self.position = file, int(self.setting("mapreduce.map.input.start", 0))
+        self.listed: ListedInput | None = None
         self._shipped: dict[str, list[Message]] = {}
+        if user := self.setting("mapreduce.job.user.name"):  # The process may be the NodeManager's.
+            os.environ["HADOOP_USER_NAME"] = user
 
-    def load_spec(self) -> None:
-        """With the table's bins settled, and with this task's own part of the machine."""
-        spec, self.text_files = staging.read_spec(self.folder / self.job.options.spec)
+    def take_up(self, spec: Spec) -> None:
+        """With this task's own part of the machine, and all that earlier jobs have settled."""
         side = "map" if self.job.options.run_mapper else "reduce"
-        megabytes = int(self.setting(f"mapreduce.{side}.memory.mb", 0))
         threads = spec.options.threads or int(self.setting(f"mapreduce.{side}.cpu.vcores", 1))
-        memory = spec.options.memory or (int(megabytes * 2**20 * SHARE_OF_CONTAINER) if megabytes > 0 else None)
+        memory = spec.options.memory or containers.own_budget(self.setting, side)
         self.options, self.run = replace(spec.options, threads=threads, memory=memory), spec.run
-        self.spec = replace(spec, options=self.options)
+        self.spec = spec = replace(spec, options=self.options)
+        if spec.result and (output := self.setting(OUTPUT_SETTING)):
+            self.spec = spec = replace(spec, result=spec.result._replace(location=self.as_url(output)))
+        if getattr(self.job.options, "secrets", None):
+            os.environ.update(self._secrets["variables"])
+        locations = [self.as_url(given)] if (given := self.setting(INPUT_SETTING)) else spec.locations
+        if spec.reads_input and locations:
+            self.listed = ListedInput(locations, spec, self.storage)
+            self.listed.check_suits(spec)
+            self.spec = self.listed.applied_to(spec)
         if getattr(self.job.options, "profile", None):
+            if self.listed and settled_in(self.shipped("profile")).stamp != self.listed.files.stamp:
+                raise input_changed()
             self.spec = with_profile(self.spec, self.shipped("profile"))
+        if getattr(self.job.options, "dictionary", None):
+            settled = settled_in(self.shipped("dictionary"))
+            self.spec = replace(self.spec, recipe=settled.recipe, input_name=settled.input_name)
 
     def setting(self, name: str, default: Any = "") -> Any:
         return self.environment.get(name.replace(".", "_"), default)
+
+    def as_url(self, path: str) -> str:
+        """As Hadoop takes it."""
+        if re.match(r"\w+:/", path):
+            return re.sub(r"^(\w+):/(?!/)", r"\1:///", path)
+        home = self.setting("mapreduce.job.working.dir")
+        return root_and_path(home)[0] + path if path.startswith("/") else joined(home or ".", path)
 
     def shipped(self, name: str) -> list[Message]:
         if name not in self._shipped:
             self._shipped[name] = list(read_messages(self.folder / getattr(self.job.options, name)))
         return self._shipped[name]
 
-    def lines(self) -> Iterator[bytes]:
-        return self.job._read_input() if self.job.options.args else iter(self.job.stdin)
-
     def messages(self) -> Iterator[Message]:
-        return messages_in(self.lines())
+        return messages_in(self.job.stdin)
+
+    @cached_property
+    def share(self) -> staging.Share:
+        return staging.share_in(self.job.stdin.readline())
+
+    @cached_property
+    def own_file(self) -> int | None:
+        """Where Hadoop made the splits, its number among the input's files."""
+        assert self.listed
+        return self.listed.number_of(self.setting("mapreduce.map.input.file"))
+
+    @cached_property
+    def position(self) -> list[int]:  # type: ignore[override]
+        if self.listed and self.spec.has_hadoops_splits:
+            return [self.own_file or 0, len(self.listed.files.files), int(self.setting("mapreduce.map.input.start", 0))]
+        return [self.share.number, self.share.of, 0]
 
     def raw_pieces(self) -> Iterator[Piece]:
-        if not self.text_files:
-            for line in self.lines():
-                yield from pieces_of_split(staging.split_in(line), self)
-            return
-        for argument in self.job.options.args or [None]:
-            location = argument or self.setting("mapreduce.map.input.file")
-            known = self.text_files.get(posixpath.basename(location))
-            name, dialect = (known.name, known.dialect) if known else (location, self.text_files[""].like)
-            assert dialect
-            with opened(Path(argument), name) if argument else nullcontext(self.job.stdin) as stream:
-                yield from pieces_of_text(stream, dialect, name, is_at_start=self.position[1] == 0)
+        if self.listed and self.spec.has_hadoops_splits:
+            if self.own_file is not None:
+                yield from self.listed.piped_pieces(self.own_file, self.position[2], self.job.stdin, self.spec)
+        elif split := self.listed.split_for(self.share) if self.listed else self.share.split:
+            yield from pieces_of_split(split, self)
+
+    def settled(self) -> SettledRecipe:
+        told = SettledRecipe(self.spec.recipe, self.spec.input_name, self.listed.files.stamp if self.listed else "")
+        if self.spec.has_hadoops_splits and self.job.options.run_mapper:
+            return replace(told, files=self.position[1], begun=int(self.own_file is not None and not self.position[2]))
+        return told
 
     def count(self, counter: str, amount: int) -> None:
         self.job.increment_counter(COUNTERS, counter, int(amount))
@@ -86,27 +119,22 @@ class MrjobTask(JobTask):
         if role not in self.spec.servers:
             return None
         address, name = self.spec.servers[role]
-        return Server(address, name, self._secrets[role]).on_host()
+        return Server(address, name, self._secrets["servers"][role]).on_host()
 
     @cached_property
-    def _secrets(self) -> dict[str, dict[str, str]]:
+    def _secrets(self) -> dict[str, Any]:
         """Read from where the driver put them, since YARN would keep a shipped copy on every node."""
-        place = Location(self.job.options.secrets)
-        stored = json.loads(
-            hdfs.in_task().run("-cat", hdfs.literal(place.text)) if place.scheme else place.path.read_text()
-        )
-        os.environ.update(stored["variables"])
-        return stored["servers"]
+        with self.storage.stream(self.job.options.secrets) as stream:
+            return json.loads(stream.read(2**24))
 
-    def add_to_output(self, *files: Path, subfolder: str = "") -> None:
-        """They go to this attempt's own folder, which Hadoop commits only if the attempt wins."""
-        folder = posixpath.join(self.setting("mapreduce.task.output.dir"), subfolder).rstrip("/")
-        if not Location(folder).scheme:
-            Path(folder).mkdir(exist_ok=True)
-            for file in files:
-                shutil.move(file, folder)
-            return
-        shell = hdfs.in_task()
-        if self.stage.output is Output.FILES:  # Its output is lazy, so Hadoop has not made the folder.
-            shell.run("-mkdir", "-p", folder)
-        shell.run("-moveFromLocal", *(file.as_uri() for file in files), hdfs.literal(folder) + "/")
+    @contextmanager
+    def new_file(self, name: str) -> Iterator[Path]:
+        """It goes to this attempt's own folder, which Hadoop commits only if the attempt wins."""
+        place = Location(joined(self.setting("mapreduce.task.output.dir"), name))
+        with tempfile.TemporaryDirectory(prefix="kavosh-") as folder:
+            yield (path := Path(folder, "file"))
+            if place.kind is Kind.LOCAL:
+                place.path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(path, place.path)
+            else:
+                self.storage.upload(path, place.text)

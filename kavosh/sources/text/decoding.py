@@ -20,7 +20,7 @@ def detect_encoding(name: str, excerpts: Excerpts) -> str:
     # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another. An excerpt's last line
     # may be cut short.
     texts = b"\n".join(part.rpartition(b"\n")[0] if excerpts.later else part for part in parts) or head
-    cells = dict.fromkeys(texts.translate(bytes.maketrans(b",;\t\r\0", b"\n" * 5)).split(b"\n"))
+    cells = dict.fromkeys(texts.translate(bytes.maketrans(b",;\t\r\0\1\2", b"\n" * 7)).split(b"\n"))
     is_wide = b"\0" in head[:4] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     telling = head if is_wide else b" ".join(cell for cell in cells if not cell.isascii())
     eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
@@ -47,6 +47,6 @@ def lines_of(excerpts: Excerpts, encoding: str) -> list[list[str]]:
 
 def not_text(name: str) -> InputError:
     return InputError(
-        f"{name} is not a text file. If it is compressed, a workbook or Parquet, give it its usual extension. "
+        f"{name} is not a text file, nor any other format or compression that Kavosh reads. "
         "If it is text, name its encoding with --encoding."
     )

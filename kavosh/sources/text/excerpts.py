@@ -1,7 +1,5 @@
 """The parts of a text file that it is judged by: its start, its middle and its end."""
 
-import os
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -49,14 +47,10 @@ def from_stream(stream: pa.NativeFile) -> Excerpts:
     return Excerpts(head, [rest[span] for span in later_spans(len(rest))], reaches_end=not stream.read(1))
 
 
-def from_file(path: Path) -> Excerpts:
-    with path.open("rb") as file:
-        head, rest = read_head(file)
-        later = []
-        for span in later_spans(file.seek(0, os.SEEK_END) - len(head)) if rest else []:
-            file.seek(len(head) + span.start)
-            later.append(file.read(span.stop - span.start))
-    return Excerpts(head, later, reaches_end=True)
+def from_file(file: pa.NativeFile) -> Excerpts:
+    head, rest = read_head(file)
+    spans = later_spans(file.size() - len(head)) if rest else []
+    return Excerpts(head, [file.read_at(span.stop - span.start, len(head) + span.start) for span in spans], True)
 
 
 def spread(lines: list[str], later: list[list[str]], most: int) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Cut a stream of text into blocks of whole rows, and parse a block into columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ from kavosh.baskets.recipe import find_columns
 from kavosh.common.arrays import whole
 from kavosh.common.phrases import counted
 from kavosh.errors import InputError, Place
-from kavosh.sources.dialect import NUL_PADDING, Dialect
+from kavosh.sources.dialect import ARRAY_MARK, NUL_PADDING, Dialect
 from kavosh.sources.rows import SPACES, end_of_last_row
 from kavosh.sources.source import Piece
 from kavosh.sources.text import watching
@@ -37,6 +37,7 @@ class Lines(Piece):
     source: str
     first_line: int
     nbytes: int = 0
+    lines_above: Callable[[], int] = int  # Those before the range that `first_line` counts within.
 
     @property
     def columns(self) -> Sequence[str]:
@@ -53,7 +54,17 @@ class Lines(Piece):
         except pa.ArrowInvalid as error:
             raise self.diagnosis(error) from error
         self.check_quotes(len(table), has_columns=True)
-        return [whole(table[place]) for place in places]
+        arrays = {str(place) for place, name in enumerate(self.columns) if name in self.dialect.arrays}
+        return [self._as_lists(whole(table[place])) if place in arrays else whole(table[place]) for place in places]
+
+    def _as_lists(self, column: pa.Array) -> pa.Array:
+        import pyarrow.compute as pc
+
+        null = re.escape(self.dialect.null or "")
+        if self.dialect.null and self.dialect.null.encode() in self.data:
+            for _ in range(2):  # Two in a row share a mark.
+                column = pc.replace_substring_regex(column, rf"(^|{ARRAY_MARK}){null}($|{ARRAY_MARK})", r"\1\2")
+        return pc.split_pattern(column, ARRAY_MARK)
 
     def _parsed(self, data: bytes, places: list[str]) -> pa.Table:
         from pyarrow import csv
@@ -67,12 +78,17 @@ class Lines(Piece):
             ),
             csv.ParseOptions(
                 delimiter=self.dialect.separator,
-                quote_char=self.dialect.delimiter != SPACES and '"',
+                quote_char=self.dialect.has_quotes and '"',
+                ignore_empty_lines=not (self.dialect.arrays and len(self.columns) == 1),  # Those are empty arrays.
                 newlines_in_values=True,
                 invalid_row_handler=self._pass_over_blank,
             ),
             csv.ConvertOptions(
-                include_columns=list(dict.fromkeys(places)), column_types=dict.fromkeys(places, pa.string())
+                include_columns=list(dict.fromkeys(places)),
+                column_types=dict.fromkeys(places, pa.string()),
+                null_values=[self.dialect.null or ""],
+                strings_can_be_null=bool(self.dialect.null),
+                quoted_strings_can_be_null=False,
             ),
         )
 
@@ -92,7 +108,7 @@ class Lines(Piece):
         return re.sub(rb"(?<![^\r\n])" + row, rb"\1", data)
 
     def check_quotes(self, rows: int, has_columns: bool) -> None:
-        if self.dialect.delimiter != SPACES and b'"' in self.data and rows < count_lines(self.data):
+        if self.dialect.has_quotes and b'"' in self.data and rows < count_lines(self.data):
             self.stop_at(watching.stray_quote(self.data, self.dialect, has_columns))
 
     def stop_at(self, contradiction: watching.Contradiction | None) -> None:
@@ -108,7 +124,7 @@ class Lines(Piece):
         return self.place_of_line(line - 1)
 
     def place_of_line(self, lines_before: int) -> Place:
-        return Place(self.source, self.first_line + lines_before)
+        return Place(self.source, self.lines_above() + self.first_line + lines_before)
 
     def place_of_byte(self, position: int) -> Place:
         return self.place_of_line(count_lines(self.data[:position]))
@@ -140,24 +156,28 @@ def count_lines(data: bytes) -> int:
     return line_feeds or data.count(b"\r")
 
 
-def cut_into_lines(stream: Stream, dialect: Dialect, source: str, size: int) -> Iterator[Lines]:
+def cut_into_lines(
+    stream: Stream, dialect: Dialect, source: str, size: int, lines_above: Callable[[], int] = int
+) -> Iterator[Lines]:
     """Blocks of about `size` bytes from a stream of UTF-8, less any title and header."""
     lines_to_skip, line, rest = dialect.top_lines, 1, b""
     while (more := stream.read(size)) or rest:
-        data, rest = whole_rows(rest, more, dialect)
+        while dialect.escapes_quotes and more.endswith(b"\\") and (escaped := stream.read(1)):
+            more += escaped
+        data, rest = whole_rows(rest, dialect.with_doubled_quotes(more), dialect)
         if line == 1:
             data = data.removeprefix(b"\xef\xbb\xbf")
         if len(rest) > LONGEST_ROW or (rest and not more):
             raise InputError(
                 ": a quote opens and never closes, or the row is "
                 f"longer than {LONGEST_ROW // 2**20} MB. If the file was cut short, export it again.",
-                Place(source, line + count_lines(data)),
+                Place(source, lines_above() + line + count_lines(data)),
             )
         start = 0
         while lines_to_skip and (skipped := LINE.match(data, start)):
             start, lines_to_skip, line = skipped.end(), lines_to_skip - 1, line + 1
         if start < len(data):
-            block = Lines(data[start:], dialect, source, line, len(more))
+            block = Lines(data[start:], dialect, source, line, len(more), lines_above)
             line += count_lines(block.data)
             yield made_plain(block)
 
@@ -167,7 +187,7 @@ def whole_rows(rest: bytes, more: bytes, dialect: Dialect) -> tuple[bytes, bytes
     if not more:
         rest, more = b"", rest.removesuffix(b"\x1a") + b"\n"  # Less the end-of-file mark of DOS.
     limit = len(more) - more.endswith(b"\r")  # Its line feed may be in the next block.
-    if dialect.delimiter != SPACES and (b'"' in rest or b'"' in more):
+    if dialect.has_quotes and (b'"' in rest or b'"' in more):
         data = rest + more
         start = 3 * data.startswith(b"\xef\xbb\xbf")
         end = end_of_last_row(np.frombuffer(data, np.uint8)[start : len(rest) + limit], ord(dialect.delimiter[-1]))

@@ -10,11 +10,12 @@ from kavosh.options.options import Options
 from kavosh.sources import clues
 from kavosh.sources.dialect import Dialect
 from kavosh.sources.rows import SPACES
-from kavosh.sources.source import Sample, numbered, rows_per_stretch
+from kavosh.sources.source import Sample, numbered, renamed_columns, rows_per_stretch
+from kavosh.sources.text import hive
 from kavosh.sources.text.decoding import detect_encoding, lines_of, not_text
 from kavosh.sources.text.excerpts import Excerpts, spread
 from kavosh.sources.text.header import DEEPEST, find_header, is_numbered_by_pandas
-from kavosh.sources.text.syntax import COMMENT, dialect_of_lines
+from kavosh.sources.text.syntax import COMMENT, dialect_of_lines, escapes_quotes
 
 # A title may stand above the header.
 FEWEST_FIRST_ROWS = 30
@@ -27,7 +28,15 @@ def sniff(name: str, excerpts: Excerpts, options: Options, like: Dialect | None)
     lines, *later = lines_of(excerpts, encoding)
     if any("\0" in line for line in lines[:3]):
         raise not_text(name)
+    if hive.is_hive(lines, options, like):
+        return hive.sniff(name, encoding, lines, later, options, like)
+    if options.columns:
+        unnamed = replace(options, columns=(), item=None, weight=None, quantity=None, basket=(), ignore=())
+        dialect, sample = sniff(name, excerpts, unnamed, like)
+        columns = renamed_columns(dialect.columns, options.columns, name) if sample.rows else []
+        return replace(dialect, columns=columns), replace(sample, columns=columns, has_header=True)
     dialect = dialect_of_lines(encoding, lines, later, options, like)
+    dialect = replace(dialect, null=options.null, escapes_quotes=escapes_quotes(name, lines, dialect))
 
     numbered_rows, later_rows, has_all_lines = sampled(dialect, lines, later)
     is_whole = excerpts.reaches_end and has_all_lines

@@ -11,6 +11,7 @@ from kavosh.sources.text.excerpts import spread
 
 # A mark alone may begin an item, as in #1001 or #summer, unless all items are numbers.
 COMMENT, COMMENT_AMONG_NUMBERS = r"[#%]+(?=[ \r\n])", "[#%@]"
+SPARK_PART = re.compile(r"part-\d{5}-[0-9a-f-]{36}[-.]c\d{3}\.csv")
 SPMF_LINES = {
     "utilities": re.compile(r"\d[\d ]*:-?[\d.]+:-?\d[\d. -]*(:[\d. -]+)?\s*"),
     "sequences": re.compile(r"[\d <>\[\]-]* -2( +SUtility:\d+)?\s*"),
@@ -70,3 +71,13 @@ def read_preamble(lines: list[str], options: Options) -> tuple[int, str | None, 
             break
         top = number + 1
     return top, delimiter, item_names
+
+
+def escapes_quotes(name: str, lines: list[str], dialect: Dialect) -> bool:
+    """Spark writes 12" pizza as "12\\" pizza". Its parts are known by their names too, since a sample may have none."""
+    if dialect.delimiter == SPACES:
+        return False
+    text, ends = "".join(lines), rf"\r\n{re.escape(dialect.delimiter)}"
+    if re.search(rf'(^|[{ends}])"[^"]*\\"([^"{ends}]|"[{ends}])', text) if '\\"' in text else None:
+        return not re.search(rf'[^\\"{ends}]""[^{ends}]', text)
+    return bool(SPARK_PART.search(name)) and '\\"' not in text and not re.search(rf'[^{ends}]""', text)

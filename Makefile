@@ -15,7 +15,7 @@ demo: $(VENV)/.all
 	$(BIN)/kavosh rules demo/baskets.csv --min-support 0.5% --min-confidence 0.6 --prune -o demo/rules.csv
 	@head -n 11 demo/rules.csv
 
-test: system-packages lint oldest
+test: system-packages lint oldest $(VENV)/.full
 	$(BIN)/python $(PYTEST)
 
 # For daily work: everything but Hadoop and the tests that install or compile afresh.

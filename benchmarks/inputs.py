@@ -77,7 +77,7 @@ GENERATORS: dict[str, Callable[[Path], None]] = {
     "named.csv": partial(quest, baskets=1_000_000, items=8000, size=9, patterns=800, pattern_size=5, seed=6),
     "table-500k.csv": categorical_table,
 }
-GENERATORS |= {f"services-{n:g}m.csv": partial(service_log, subscribers=int(n * 10**6)) for n in (0.6, 3, 6, 60)}
+GENERATORS |= {f"services-{n:g}m.csv": partial(service_log, subscribers=int(n * 10**6)) for n in (0.6, 3, 6, 10, 60)}
 GENERATORS |= {f"tpcds-{scale}/store_sales": partial(store_sales, scale=scale) for scale in (1, 10, 100)}
 
 

@@ -12,7 +12,6 @@ from kavosh.common import arrays
 from kavosh.errors import InputError
 from kavosh.kernels.types import Ints
 from kavosh.sources.source import Piece
-from kavosh.sources.text.lines import Lines
 
 # dsdgen writes no header, so a .dat file's columns go by their place, from 1.
 PLACES = {
@@ -56,7 +55,7 @@ def files_of(table: str, locations: list[str], warehouse: str) -> list[str]:
 
 
 def read(piece: Piece, columns: list[str]) -> list[pa.Array]:
-    return piece.read([str(PLACES[name]) for name in columns] if isinstance(piece, Lines) else columns)
+    return piece.read([str(PLACES[name]) for name in columns] if piece.is_text else columns)
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from kavosh.errors import JobError
 from kavosh.stages.messages import Message
 
-CODEC = pa.Codec("lz4")
+CODEC = pa.Codec("zstd", 1)
 SCALARS = (str, int, float, bool, type(None))
 
 
@@ -62,19 +62,26 @@ def to_json(value: Any, held: list[NDArray[Any]]) -> Any:
 
 
 def array_to_json(array: NDArray[Any], held: list[NDArray[Any]]) -> Any:
-    """Whole numbers travel as narrow as they fit, and rising ones, such as offsets, as their steps."""
+    """Whole numbers travel as narrow as they fit, and rising ones, such as offsets, as their steps from the first."""
     if array.dtype.names:
         return {"records": {name: array_to_json(array[name], held) for name in array.dtype.names}}
-    dtype, rises = (
-        array.dtype.str,
-        array.dtype == np.int64 and array.ndim == 1 and bool((array[1:] >= array[:-1]).all()),
-    )
-    if rises:
-        array = np.diff(array, prepend=0)
+    dtype, first = array.dtype.str, None
+    if array.dtype == np.int64 and array.ndim == 1 and len(array) and (array[1:] >= array[:-1]).all():
+        first, array = int(array[0]), np.diff(array, prepend=array[0])
     if array.dtype.kind in "iu" and array.min(initial=0) >= 0:
         array = array.astype(np.min_scalar_type(array.max(initial=0)), copy=False)
-    held.append(array)
-    return {"array": [len(held) - 1, dtype, rises]}
+    # All first bytes, then all second ones. The high ones then compress to next to nothing.
+    planes = np.ascontiguousarray(array).reshape(-1).view(np.uint8).reshape(-1, array.itemsize).T
+    held.append(np.ascontiguousarray(planes))
+    return {"array": [len(held) - 1, array.dtype.str, list(array.shape), dtype, first]}
+
+
+def array_from_json(planes: NDArray[Any], sent: str, shape: list[int], dtype: str, first: int | None) -> NDArray[Any]:
+    array = np.stack(list(planes), axis=1).view(sent).reshape(shape).astype(dtype, copy=False)
+    if first is not None:
+        array[0] = first
+        np.cumsum(array, out=array)
+    return array
 
 
 def from_json(stored: Any, held: list[NDArray[Any]]) -> Any:
@@ -84,8 +91,7 @@ def from_json(stored: Any, held: list[NDArray[Any]]) -> Any:
         return stored
     ((kind, content),) = stored.items()
     if kind == "array":
-        number, dtype, rises = content
-        return np.cumsum(held[number], dtype=dtype) if rises else held[number].astype(dtype, order="C", copy=False)
+        return array_from_json(held[content[0]], *content[1:])
     if kind == "table":
         return pa.ipc.open_stream(pa.py_buffer(from_json(content, held))).read_all()
     if kind == "column":

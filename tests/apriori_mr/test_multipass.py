@@ -133,7 +133,7 @@ def test_fpc_counts_candidates_that_spc_would_not():
 def test_shfims_sets_have_the_sizes_of_their_definitions_and_phase_3_never_reads_the_input(jobs, vertical):
     baskets = random_baskets(random.Random(4), 7, 60) + [[f"i{item}" for item in range(7)]] * 3
     kavosh.mine_itemsets(baskets, min_count=3, algorithm="shfim", vertical=vertical, nodes=2)
-    assert [step.reads for step, _, _ in jobs] == [None, None, *(step.writes for step, _, _ in jobs[1:-1])]
+    assert [step.reads for step, _, _ in jobs] == [None, "baskets", *(step.writes for step, _, _ in jobs[1:-1])]
     counts, kinds = oracle.frequent(baskets, 3), set()
     by_rank = list(kavosh.read(baskets).item_counts())
     for sets in (each.sets for _, _, output in jobs[1:] for each in output):
@@ -263,7 +263,7 @@ def test_resume_carries_on_from_the_last_finished_pass(tmp_path, monkeypatch, va
     def crash_in_pass_3(runner, step):
         counters = submit(runner, step)
         ran.append(step.writes)
-        if ran == ["dictionary", "pass-2", "pass-3"]:
+        if ran == ["baskets", "pass-2", "pass-3"]:
             raise KeyboardInterrupt
         return counters
 

@@ -291,7 +291,7 @@ GOOD_LOG = "order,item\n" + "1,a\n" * 40_000
         ("a.csv", b"\n \n", "is empty"),
         ("a.csv", b"order,item\n", "header but no rows"),
         ("a.csv", bytes(range(256)) * 20, "not a text file"),
-        ("a.csv", gzip.compress(b"a,b\n" * 99), "not a text file"),
+        ("a.csv", gzip.compress(bytes(range(256)) * 20), "not a text file"),
         ("a.csv.gz", gzip.compress(random.Random(0).randbytes(9999).hex().encode())[:-99], "cut short"),
         ("a.csv", b'a,b\nc\n"d,e\n', "line 3: a quote opens and never closes"),
         ("a.csv", GOOD_LOG.encode() + b"2", "line 40,002 has 1 cell where the other rows have 2"),

@@ -19,11 +19,17 @@ LOG = pd.DataFrame(
     columns=["order", "customer", "item", "aisle", "n"],
 )
 TABLE = pd.DataFrame(
-    {"id": f"c{n}", "age": age, "plan": RNG.choice("aAb"), "churn": "yes" if age + RNG.randint(0, 30) > 70 else "no"}
+    {
+        "id": f"c{n}",
+        "age": age,
+        "plan": RNG.choice(["a", "A", "tea"]),
+        "churn": "yes" if age + RNG.randint(0, 30) > 70 else "no",
+    }
     for n, age in enumerate(RNG.choices(range(18, 90), k=300))
 )
 AS_LOG = {"basket": "order", "item": "item"}
-COMMANDS = commands.COMMANDS
+# Its options are those of `read`, and those for jobs.
+COMMANDS = {name: command for name, command in commands.COMMANDS.items() if name != "convert"}
 
 
 def declarations(command):
@@ -73,6 +79,7 @@ TELLING = {
     "resume": True, "vertical": "eclat", "filter_bits": 4, "levels_per_job": 2, "dpc_alpha": 2, "dpc_seconds": 0,
     "bisections": 2, "nodes": 2, "mrjob_args": "--cmdenv=A=b", "algorithm": "spc", "by": "confidence",
     "where": "n = 1", "quantity": "aisle", "date_format": "%d/%m/%Y",
+    "format": "jsonl", "columns": "a,b", "null": "tea",
     "n": 1, "holdout": 0.5, "seed": 7, "algorithm_options": {"vertical": "mixed"},
 }  # fmt: skip
 # These say how to work, and must not change the answer. Or they have tests of their own, below.

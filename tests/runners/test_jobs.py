@@ -1,10 +1,9 @@
 """The mrjob jobs under the inline and local runners."""
 
 import itertools
-import subprocess
+import random
 import sys
 import tempfile
-from pathlib import Path
 
 import numpy as np
 import oracle
@@ -13,15 +12,13 @@ from helpers import in_order, itemsets_in, random_question, rules_in
 from helpers import write_baskets as write_lines
 
 import kavosh
-from kavosh.mining import partitioning
-from kavosh.runners import driver
-from kavosh.runners.mrjob import simulators
+from kavosh.mining import partitioning, planning
+from kavosh.runners.mrjob import lines, simulators
 from kavosh.sources.text import file as text
 from kavosh.stages import codec, task
 from kavosh.stages.messages import Assignment
 from kavosh.synthetic.quest import Quest, write_baskets
-
-JOBS = Path(__file__).parents[2] / "jobs"
+from kavosh.synthetic.vas import Vas, write_log
 
 
 @pytest.fixture(scope="module")
@@ -52,15 +49,19 @@ def test_jobs_give_the_embedded_rows(generated, runner, nodes):
 
 
 def test_one_cycle_of_few_records_however_long_the_patterns(tmp_path, monkeypatch):
-    jobs, lines = [], []
+    jobs, sent = [], []
     run, to_bytes = simulators.Simulator.run, codec.to_bytes
     monkeypatch.setattr(simulators.Simulator, "run", lambda self, step: jobs.append(step.stage.name) or run(self, step))
-    monkeypatch.setattr(codec, "to_bytes", lambda message: lines.append(message) or to_bytes(message))
-    monkeypatch.setattr(text.TextFile, "pieces", lambda *_: pytest.fail("the driver read the baskets"))
+    monkeypatch.setattr(codec, "to_bytes", lambda message: sent.append(message) or to_bytes(message))
+    read, pieces = [], text.TextFile.pieces
+    monkeypatch.setattr(
+        text.TextFile, "pieces", lambda *given: (read.append(len(jobs)) or each for each in pieces(*given))
+    )
     path = write_lines(tmp_path / "long.dat", [list("abcdefghijklmno"), ["z"]] * 5000)
     assert len(kavosh.mine_itemsets(path, min_count=2, runner="inline", nodes=2, mrjob_args=["--num-cores=2"])) == 2**15
-    assert jobs == ["count_items", "mine_patterns"]
-    assert len(lines) < 40
+    assert jobs == ["convert_baskets", "mine_patterns"]
+    assert set(read) == {1}
+    assert len(sent) < 40
 
 
 @pytest.mark.parametrize("command", ["itemsets", "rules"])
@@ -85,22 +86,6 @@ def test_an_argument_that_mrjob_does_not_know(generated):
         kavosh.mine_rules(generated, runner="inline", mrjob_args=["--no-such"])
 
 
-def test_the_launchers_run_the_jobs_with_no_driver(generated, tmp_path):
-    from kavosh.options.options import Options
-
-    options = Options.parse("itemsets", {"min_count": 200, "runner": "inline", "nodes": 2})
-    with driver.prepared("itemsets", generated, options) as cluster:
-        given, (path,) = [f"--spec={cluster.home}/spec.json", "--runner=inline", "--no-conf"], cluster.inputs
-        dictionary = f"--dictionary={tmp_path}/dictionary/part-00000"
-        for script, *arguments in (
-            ("count_items.py", path, f"--output-dir={tmp_path}/dictionary"),
-            ("mine_patterns.py", path, dictionary, f"--output-dir={tmp_path}/patterns"),
-            ("finish_result.py", tmp_path / "patterns", dictionary, f"--output-dir={tmp_path}/result"),
-        ):
-            subprocess.run([sys.executable, JOBS / script, *given, *arguments], check=True, capture_output=True)
-    assert in_order(kavosh.load(tmp_path / "result")) == in_order(kavosh.mine_itemsets(generated, min_count=200))
-
-
 def test_a_nodes_rows_that_fit_only_once_its_equal_rows_are_merged(tmp_path):
     """Each file is one mapper's, and holds the same 4,096 different baskets."""
     baskets = [[f"i{bit}" for bit in range(13) if number >> bit & 1] for number in range(4096, 8192)]
@@ -110,40 +95,77 @@ def test_a_nodes_rows_that_fit_only_once_its_equal_rows_are_merged(tmp_path):
     found = kavosh.mine_itemsets(tmp_path, memory="1MB", **asked)
     assert in_order(found) == in_order(kavosh.mine_itemsets(tmp_path, **asked))
     assert found.parameters["counters"]["collapsed rows"] == 12 * 4096
-    different = [[*basket, f"j{copy}"] for basket in baskets for copy in range(4)]
-    with pytest.raises(kavosh.TooLargeError, match="share of the baskets cannot be searched within 1 MB"):
-        kavosh.mine_itemsets(different, memory="1MB", **asked)
 
 
-def test_only_one_task_makes_the_partitioning(generated, monkeypatch):
-    """Each call gets other estimates, as it might on another processor."""
-    estimate, generator = partitioning.estimate, np.random.default_rng(0)
+def test_with_a_driver_only_that_makes_the_partitioning(generated, monkeypatch):
+    """Each call gets other estimates."""
+    generator = np.random.default_rng(0)
 
     def perturbed(space):
-        return partitioning.Costs(*(each * generator.uniform(1, 2, len(each)) for each in estimate(space)))
+        return partitioning.Costs(
+            *(each * generator.uniform(1, 2, len(each)) for each in partitioning.estimate(space)[:2])
+        )
 
     expected = in_order(kavosh.mine_itemsets(generated, min_count=40))
-    monkeypatch.setattr(partitioning, "estimate", perturbed)
+    monkeypatch.setattr(planning, "estimate", perturbed)
     assert in_order(kavosh.mine_itemsets(generated, min_count=40, runner="inline", nodes=4)) == expected
 
 
 def test_a_task_refuses_rows_that_were_routed_under_another_partitioning(generated, monkeypatch):
     made_from, numbers = task.partitioning_from, itertools.count()
 
-    def another_each_time(question, messages):
+    def another_each_time(question, messages, nodes):
         left_out = next(numbers)
-        return made_from(question, [Assignment(each.node, each.branches[left_out:]) for each in messages[-4:]])
+        return made_from(question, [Assignment(each.node, each.branches[left_out:]) for each in messages[-4:]], nodes)
 
     monkeypatch.setattr(task, "partitioning_from", another_each_time)
     with pytest.raises(kavosh.JobError, match="different partitionings"):
         kavosh.mine_itemsets(generated, min_count=40, runner="inline", nodes=4)
 
 
+@pytest.mark.slow
+def test_the_busiest_of_64_nodes_on_a_log_with_bundles(tmp_path):
+    write_log(Vas(400_000, 500, seed=7), tmp_path / "log.csv")
+    counters = kavosh.mine_itemsets(tmp_path / "log.csv", min_support="0.1%", runner="inline", nodes=64).parameters[
+        "counters"
+    ]
+    steps = [counters[f"search steps on node {node}"] for node in range(64)]
+    assert max(steps) <= 1.25 * sum(steps) / 64
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_log_is_grouped_whatever_its_keys_and_their_order(tmp_path, seed):
+    rng = random.Random(seed)
+    spell = rng.choice([str, "k{}".format, lambda key: f"k{key}" if key > 290 else str(key)])
+    baskets = {spell(key): rng.sample(["a", "b", "c", "d", ""], rng.randint(1, 4)) for key in range(300)}
+    weights = {key: rng.randint(1, 3) for key in baskets}
+    rows = [f"{key},{item},{weights[key]}\n" for key, items in baskets.items() for item in items]
+    rows = rng.sample(rows, len(rows)) if seed % 2 else rows
+    for part in range(3):
+        (tmp_path / f"{part}.csv").write_text(
+            "key,item,n\n" + "".join(rows[part * len(rows) // 3 : (part + 1) * len(rows) // 3])
+        )
+    found = kavosh.mine_itemsets(
+        tmp_path, basket="key", item="item", weight="n", min_count=1, runner="inline", nodes=1 + seed % 4
+    )
+    repeated = [list(filter(None, items)) for key, items in baskets.items() for _ in range(weights[key])]
+    assert itemsets_in(found) == oracle.itemsets(repeated, 1)
+    assert found.parameters["baskets"] == len(repeated)
+
+
+def test_any_bytes_travel_as_a_line():
+    message = Assignment(0, np.random.default_rng(0).integers(0, 256, 100_000).astype(np.uint8))
+    (line,) = lines.lines_of(message)
+    assert line.splitlines(keepends=True) == [line]
+    assert len(line) < 103_000
+    assert (lines.message_in(line).branches == message.branches).all()
+
+
 @pytest.mark.parametrize("asked", ["offers", "offers for a log", "kavosh", "spc", "shfim", "ascf", "bira", "tkfim"])
 def test_no_outcome_rests_on_a_counter(tmp_path, monkeypatch, asked):
     """On Hadoop they come from the client's log, which a site may silence."""
     submit = simulators.Simulator.submit
-    monkeypatch.setattr(simulators.Simulator, "submit", lambda *given: submit(*given) and {})
+    monkeypatch.setattr(simulators.Simulator, "submit", lambda *given: submit(*given)._replace(counters={}))
     rows = (
         ["order,item\n", *(f"{n // 2},{'ab'[n % 2]}\n" for n in range(40_000))]
         if "log" in asked

@@ -115,16 +115,15 @@ def test_a_file_that_changes_while_it_is_read(tmp_path, monkeypatch, name, chang
 
 
 @pytest.mark.parametrize("algorithm", ["kavosh", "spc", "shfim", "bira"])
-def test_mappers_notice_other_items_in_as_many_baskets(shop, monkeypatch, algorithm):
-    """The file keeps its size and its time, as one in HDFS gives no sign either."""
+def test_only_the_first_job_reads_the_input(shop, monkeypatch, algorithm):
+    """So nothing that happens to it afterwards can set the jobs at odds."""
     path, submit = shop / "sales/jan.csv", simulators.Simulator.submit
+    expected = counts_in(kavosh.mine_itemsets(path, min_count=1))
 
     def submit_and_meddle(*given):
-        counters, status = submit(*given), path.stat()
+        submitted = submit(*given)
         path.write_text(TILL.replace("jam", "tea"))
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-        return counters
+        return submitted
 
     monkeypatch.setattr(simulators.Simulator, "submit", submit_and_meddle)
-    with pytest.raises(kavosh.InputError, match="changed while the job ran"):
-        kavosh.mine_itemsets(path, min_count=1, runner="inline", algorithm=algorithm)
+    assert counts_in(kavosh.mine_itemsets(path, min_count=1, runner="inline", algorithm=algorithm)) == expected

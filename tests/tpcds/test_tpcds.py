@@ -129,7 +129,7 @@ def stored_in(folder):
 def test_the_view_is_the_same_from_every_source(dat, parquet, database, tmp_path, view):
     baskets, counts = by_hand(dat, view)
     for folder in (dat, parquet):
-        assert warehouse_at(str(folder), []).store(view, tmp_path / folder.name) == counts
+        assert warehouse_at(str(folder), []).store(view, str(tmp_path / folder.name)) == counts
         assert stored_in(tmp_path / folder.name) == baskets
     name = f'{view.per} "{view.level}"'
     assert warehouse_at(database, []).store(view, name) == counts

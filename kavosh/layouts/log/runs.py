@@ -63,7 +63,9 @@ class Runs(NamedTuple):
         """All runs of a key go to one owner, in parts of about so many items."""
         homes = np.empty(self.rows.size, np.uint16)
         _find_owners(self.tags, owners, homes)
-        order = np.argsort(homes, kind="stable")
+        # Numbers in order travel as their steps, which are small.
+        order = np.argsort(self.keys) if isinstance(self.keys, np.ndarray) else np.arange(len(homes))
+        order = order[np.argsort(homes[order], kind="stable")]
         ends = np.cumsum(self.rows.lengths[order])
         cuts = np.flatnonzero(np.diff(homes[order]) | np.diff(ends // most_items)) + 1
         for first, last in pairwise([0, *cuts.tolist(), len(order)] if len(order) else []):

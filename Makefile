@@ -1,12 +1,11 @@
-# Each target sets up what it needs. PYTHON may be any of 3.11 to 3.13.
+# Each target sets up what it needs. PYTHON is 3.15 or later.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-OLDEST := $(VENV)-oldest
 PYTEST := -m pytest --numprocesses 2 --dist loadscope
 QUICK := -m "not hadoop and not slow"
 
-.PHONY: demo test quick oldest lint system-packages benchmarks studies clean
+.PHONY: demo test quick lint system-packages benchmarks studies clean
 .NOTPARALLEL:
 
 demo: $(VENV)/.all
@@ -15,16 +14,12 @@ demo: $(VENV)/.all
 	$(BIN)/kavosh rules demo/baskets.csv --min-support 0.5% --min-confidence 0.6 --prune -o demo/rules.csv
 	@head -n 11 demo/rules.csv
 
-test: system-packages lint oldest $(VENV)/.full
+test: system-packages lint $(VENV)/.full
 	$(BIN)/python $(PYTEST)
 
 # For daily work: everything but Hadoop and the tests that install or compile afresh.
 quick: system-packages lint
 	$(BIN)/python $(PYTEST) $(QUICK)
-
-# The quick tests again, with each dependency at the oldest version that setup.cfg allows.
-oldest: system-packages $(OLDEST)/.test
-	$(OLDEST)/bin/python $(PYTEST) $(QUICK)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -42,18 +37,13 @@ studies: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks studies.tpcds studies.vas
 
 clean:
-	rm -rf $(VENV) $(OLDEST) build demo
+	rm -rf $(VENV) build demo
 
-$(BIN)/pip $(OLDEST)/bin/pip:
+$(BIN)/pip:
 	$(PYTHON) tests/support/system_packages.py venv
-	$(PYTHON) -m venv $(@:/bin/pip=)
+	$(PYTHON) -m venv $(VENV)
 
 # A marker for each extra that has been installed.
 $(VENV)/.%: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
-	@touch $@
-
-$(OLDEST)/.test: setup.cfg | $(OLDEST)/bin/pip
-	sed -nE 's/^    ([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg > $(OLDEST)/constraints.txt
-	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/constraints.txt --editable ".[test]"
 	@touch $@

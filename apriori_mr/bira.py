@@ -38,7 +38,7 @@ class BitVectors(NamedTuple):
     weight_digits: Words
 
     @classmethod
-    def of(cls, rows: Rows, items: int) -> "BitVectors":
+    def of(cls, rows: Rows, items: int) -> BitVectors:
         width, digits = -(-rows.size // 64) * 64, np.arange(int(rows.weights.max()).bit_length())
         owners = np.repeat(np.arange(rows.size), rows.lengths)
         digit, weighted = np.nonzero(rows.weights >> digits[:, None] & 1)

@@ -24,14 +24,14 @@ class Level(NamedTuple):
     def length(self) -> int:
         return self.itemsets.shape[1]
 
-    def at_least(self, count: int) -> "Level":
+    def at_least(self, count: int) -> Level:
         return Level(self.itemsets[self.counts >= count], self.counts[self.counts >= count])
 
     def as_rows(self) -> Rows:
         return Rows(np.arange(self.size + 1) * self.length, self.itemsets.flatten(), np.array(self.counts))
 
     @classmethod
-    def of_rows(cls, rows: Rows, length: int) -> "Level":
+    def of_rows(cls, rows: Rows, length: int) -> Level:
         return cls(rows.items.reshape(rows.size, length), rows.weights)
 
 

@@ -39,7 +39,7 @@ class Vertical(NamedTuple):
     def level(self) -> Level:
         return Level(self.itemsets, self.counts)
 
-    def take(self, wanted: Ints) -> "Vertical":
+    def take(self, wanted: Ints) -> Vertical:
         lengths = np.diff(self.offsets)[wanted]
         offsets = arrays.offsets_of(lengths)
         places = np.repeat(self.offsets[wanted] - offsets[:-1], lengths) + np.arange(offsets[-1])

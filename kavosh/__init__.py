@@ -6,9 +6,6 @@
 ['milk']
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from kavosh.common.version import VERSION as __version__
 from kavosh.errors import (
     InputError,
@@ -21,30 +18,13 @@ from kavosh.errors import (
     TooLargeError,
 )
 
-if TYPE_CHECKING:
-    from kavosh.api.baskets import Baskets, read
-    from kavosh.api.counting import count
-    from kavosh.api.loading import load, publish
-    from kavosh.api.mining import mine_itemsets, mine_rules
-    from kavosh.api.offers import Evaluation, evaluate, recommend
-    from kavosh.api.results import Itemsets, Recommendations, Rules
-else:
-    # numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
-    _HOMES = {
-        "baskets": ("Baskets", "read"),
-        "counting": ("count",),
-        "loading": ("load", "publish"),
-        "mining": ("mine_itemsets", "mine_rules"),
-        "offers": ("Evaluation", "evaluate", "recommend"),
-        "results": ("Itemsets", "Recommendations", "Rules"),
-    }
-
-    def __getattr__(name: str) -> Any:
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"kavosh.api.{module}"), name)
-        raise AttributeError(f"module 'kavosh' has no attribute {name!r}")
-
+# numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
+lazy from kavosh.api.baskets import Baskets, read
+lazy from kavosh.api.counting import count
+lazy from kavosh.api.loading import load, publish
+lazy from kavosh.api.mining import mine_itemsets, mine_rules
+lazy from kavosh.api.offers import Evaluation, evaluate, recommend
+lazy from kavosh.api.results import Itemsets, Recommendations, Rules
 
 __all__ = [
     "Baskets",

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy import polars
+lazy from scipy.sparse import csr_matrix
 
 from kavosh import measures
 from kavosh.api.mining import mine_itemsets
@@ -195,16 +197,12 @@ class TransactionEncoder:
         if sparse:
             if self._output != "default":
                 raise OptionError(f"A {self._output} output cannot be sparse. Drop sparse=True, or set_output.")
-            from scipy.sparse import csr_matrix
-
             return csr_matrix((np.ones(len(rows), np.bool_), (rows, columns)), (len(X), len(self.columns_)))
         matrix = np.zeros((len(X), len(self.columns_)), np.bool_)
         matrix[rows, columns] = True
         if self._output == "pandas":
             return pd.DataFrame(matrix, X.index if isinstance(X, pd.Series) else None, self.columns_, copy=False)
         if self._output == "polars":
-            import polars
-
             return polars.DataFrame(matrix, list(map(str, self.columns_)), orient="row")
         return matrix
 

@@ -25,6 +25,7 @@ from kavosh.errors import JobError, OptionError
 from kavosh.storage.publishing import new_folder
 from kavosh.storage.schemes import Storage
 from tpcds.tables import DIMENSIONS, SALES
+lazy from kavosh.stores.postgres import connect, talking_to
 
 GENERATOR = "tpcgen-cli==4.0.0"
 SQL_TYPES = {pa.int32(): "int4", pa.int64(): "int8", pa.date32(): "date"}
@@ -82,8 +83,6 @@ def into_folder(table: Table, destination: str) -> None:
 
 
 def into_postgres(table: Table, destination: str) -> None:
-    from kavosh.stores.postgres import connect, talking_to
-
     def as_csv(batch: pa.RecordBatch) -> pa.NativeFile:
         plain = [each.with_type(pa.string()) if each.type == pa.string_view() else each for each in batch.schema]
         sink = pa.BufferOutputStream()

@@ -28,6 +28,7 @@ from tpcds.joining import Lookups, lookups_of, sales_columns, write_view
 from tpcds.tables import CHANNELS, DAT_OPTIONS, PLACES, files_of
 from tpcds.view import COUNTED, View
 from tpcds.view_stage import MAKE_VIEW, ViewOrders
+lazy from kavosh.stores.postgres import connect, quoted, talking_to
 
 # The arguments with which `kavosh rules` reads a view, and what making it counted.
 Opened = tuple[list[str], Counter[str]]
@@ -132,8 +133,6 @@ class Database(Warehouse):
 
     def counted(self, view: View, stored_as: str | None = None) -> Counter[str]:
         """Count the sales lines, in one transaction with storing the view."""
-        from kavosh.stores.postgres import connect, quoted, talking_to
-
         progress.begin("Counting the NULL keys")
         with talking_to(self.server, InputError), closing(connect(self.server)) as connection, connection:
             first = f"CREATE VIEW {quoted(stored_as, connection)} AS {sql.select(view)};" if stored_as else ""

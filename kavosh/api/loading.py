@@ -14,12 +14,14 @@ from kavosh.common.locations import Kind, Location
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError
 from kavosh.storage.schemes import Storage
+lazy from kavosh.results.loading import load_frame, load_result
+lazy from kavosh.stores import published_rules
+lazy from kavosh.stores.published_rules import fetch
+lazy from kavosh.stores.redis import Redis
 
 
 def load(path: Any) -> Any:
     """A result from Parquet, CSV, JSON Lines or a workbook, a folder of parts, here or at a URL, or a data frame."""
-    from kavosh.results.loading import load_frame, load_result
-
     if isinstance(path, Result):
         return path
     if not isinstance(path, str | os.PathLike):
@@ -38,9 +40,6 @@ def recipe_of(result: Result) -> Recipe | None:
 
 def publish(rules: Rules, url: str) -> None:
     """Replace the rules under the name that ends a redis:// URL, all at once."""
-    from kavosh.stores import published_rules
-    from kavosh.stores.redis import Redis
-
     if not isinstance(rules, Rules):
         raise InputError(f"Only rules can be published, and not {type(rules).__name__}. See kavosh.load.")
     published_rules.publish(rules.to_arrow(), rules.parameters, Redis(server_at(Location(url), Kind.REDIS)))
@@ -50,14 +49,10 @@ class PublishedRules(Rules):
     """`recommend` asks Redis each time, so it follows new publications. Anything else fetches all rules, once."""
 
     def __init__(self, location: Location) -> None:
-        from kavosh.stores.redis import Redis
-
         self.store, self._threads, self._indexes = Redis(server_at(location, Kind.REDIS)), machine.cores(), {}
         self.parameters = self._fetch([]).parameters
 
     def _fetch(self, cart: Iterable[Any] | None) -> Rules:
-        from kavosh.stores.published_rules import fetch
-
         return Rules(*fetch(self.store, cart), threads=1)
 
     @cached_property

@@ -17,6 +17,7 @@ from kavosh.offers.index import OfferIndex
 from kavosh.options.groups import HowMany, Offering
 from kavosh.results import display, ordering, selecting, tables, writers
 from kavosh.results.destination import Destination
+lazy from kavosh.results.text_formats import flattened
 
 ROWS_SHOWN, INDEXES_KEPT = 20, 4
 
@@ -151,8 +152,6 @@ class Result:
         return polars.from_arrow(tables.decoded(self._in_order(flat)))
 
     def _in_order(self, flat: bool) -> pa.Table:
-        from kavosh.results.text_formats import flattened
-
         table = pa.concat_tables(self.best_first())
         return flattened(table) if flat else table
 

@@ -75,7 +75,7 @@ class ItemCoder:
             codes = table.take(numbers)
         return self.noting(type, codes)
 
-    def spellings(self, decode: Callable[[bytes], str]) -> "Spellings":
+    def spellings(self, decode: Callable[[bytes], str]) -> Spellings:
         """This thread's own, so that looking words up takes no lock."""
         known: dict[Any, Spellings] = vars(self._threads)
         return known.get(decode) or known.setdefault(decode, Spellings(decode))

@@ -78,17 +78,27 @@ def in_runs(rows: Rows, size: int) -> Iterator[Rows]:
 
 
 def taken(rows: Rows, wanted: Ints) -> Rows:
-    room = room_for(len(wanted), int((rows.offsets[wanted + 1] - rows.offsets[wanted]).sum()))
-    _take(rows, wanted, room)
+    offsets = np.zeros(len(wanted) + 1, np.int64)
+    _add_up_lengths(rows.offsets, wanted, offsets)
+    _take(rows, wanted, room := Rows(offsets, np.empty(offsets[-1], np.uint32), rows.weights.take(wanted)))
     return room
 
 
 @kernel
-def _take(rows: Rows, wanted: Ints, out: Rows) -> None:
+def _add_up_lengths(offsets: Ints, wanted: Ints, ends: Ints) -> None:
     for place, row in enumerate(wanted):
-        items = items_of(rows, row)
-        copy(items, out.items[out.offsets[place] :])
-        out.offsets[place + 1], out.weights[place] = out.offsets[place] + len(items), rows.weights[row]
+        ends[place + 1] = ends[place] + offsets[np.uint64(row + 1)] - offsets[np.uint64(row)]
+
+
+@kernel
+def _take(rows: Rows, wanted: Ints, out: Rows) -> None:
+    """Item by item, since most rows are too short to repay a vector loop."""
+    place = source = 0
+    for target in range(len(out.items)):
+        while target == out.offsets[np.uint64(place)]:
+            source, place = rows.offsets[np.uint64(wanted[np.uint64(place)])], place + 1
+        out.items[target] = rows.items[np.uint64(source)]
+        source += 1
 
 
 def recode(rows: Rows, codes: Ids, keep_empty: bool = False) -> Rows:

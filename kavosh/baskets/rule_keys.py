@@ -25,7 +25,7 @@ class Ranking:
     text_ranks: Ints
 
     @classmethod
-    def of(cls, dictionary: Dictionary, kept: Flags | None = None, last: Flags | None = None) -> "Ranking":
+    def of(cls, dictionary: Dictionary, kept: Flags | None = None, last: Flags | None = None) -> Ranking:
         """Of the `kept` items, or of all that some basket holds. The `last` are kept too, and rank after all others."""
         kept = dictionary.counts > 0 if kept is None else kept
         last = np.zeros_like(kept) if last is None else last

@@ -20,7 +20,7 @@ class Spool:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def hold(self, array: NDArray[Any]) -> "NDArray[Any] | Spilled":
+    def hold(self, array: NDArray[Any]) -> NDArray[Any] | Spilled:
         """Either way, slicing what comes back gives the array's values."""
         with self._lock:
             if array.nbytes <= self.room:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from kavosh.baskets.converted import Converted
 from kavosh.baskets.item_codes import typed_names
@@ -40,8 +41,6 @@ def empty_baskets(count: int) -> Rows:
 
 def write_stored(baskets: Converted, path: Path, batch: dict[str, Any] | None = None) -> None:
     """One of a job's parts has the `batch` that it is of: its `id` and, in the last, how many `parts` there are."""
-    import pyarrow.parquet as pq
-
     ranking, written = Ranking.of(baskets.dictionary), 0
     names = typed_names(ranking.names, baskets.dictionary.item_type)
     together = min(BYTES_COLLAPSED_TOGETHER, baskets.options.memory_budget // 16)

@@ -14,6 +14,14 @@ from kavosh.common.locations import Location
 from kavosh.common.version import VERSION
 from kavosh.errors import OptionError
 from kavosh.options.options import Options
+lazy from kavosh.api import counting
+lazy from kavosh.api.baskets import check_stored, read_with
+lazy from kavosh.api.loading import load
+lazy from kavosh.api.mining import mine_into, mining
+lazy from kavosh.mining.summary import parameters_of_baskets
+lazy from kavosh.results.destination import Destination
+lazy from kavosh.runners import driver
+lazy from kavosh.sources.files.listing import files_named
 
 result_file = delivered("Write .parquet, .csv, .jsonl, .xlsx or .html, a FOLDER/ of Parquet, or rules to redis://.")
 
@@ -65,8 +73,6 @@ def mine(command: str, inputs: tuple[str, ...], print_commands: bool, **given: A
         delivery.print_commands(command, inputs, options)
         return
     delivery.check(inputs, options, takes_rules=command == "rules")
-    from kavosh.api.mining import mine_into, mining
-
     if delivery.folder:
         with delivery.working():
             parameters = mine_into(command, inputs, options, delivery.folder)
@@ -90,8 +96,6 @@ def count(inputs: tuple[str, ...], patterns: str, **given: Any) -> None:
     """
     delivery = Delivery(given)
     delivery.check((*inputs, patterns), Options.parse("count", given), takes_rules=True)
-    from kavosh.api import counting
-
     with delivery.working():
         delivery.store(result := counting.count(inputs, patterns, **given))
     delivery.show(result)
@@ -104,10 +108,6 @@ def report(file: str, output: str) -> None:
     """Make one offline page from stored rules or itemsets."""
     if not output.lower().endswith(".html"):
         raise OptionError("A report is a web page. End its name in .html.")
-    from kavosh.api.loading import load
-    from kavosh.results.destination import Destination
-    from kavosh.sources.files.listing import files_named
-
     with showing_progress():
         Destination(output, files_named(Location.all_in(file))).write(load(file).writable())
     say(f"Wrote {output}.")
@@ -118,8 +118,6 @@ def report(file: str, output: str) -> None:
 def inspect(inputs: tuple[str, ...], **given: Any) -> None:
     """Show how an input reads, and which supports suit it."""
     options = Options.parse("read", given)
-    from kavosh.api.baskets import read_with
-
     with showing_progress():
         report = read_with(inputs, options).inspect()
     click.echo(report)
@@ -137,17 +135,12 @@ def convert(inputs: tuple[str, ...], **given: Any) -> None:
     delivery.aim(inputs, options := Options.parse("convert", given))
     if not (destination := delivery.destination):
         raise OptionError("Baskets go to a file. To keep them in Redis, mine them with --reducer-store.")
-    from kavosh.api.baskets import check_stored, read_with
-    from kavosh.mining.summary import parameters_of_baskets
-
     with delivery.working():
         if options.runner == "embedded":
             check_stored(destination)
             delivery.check_rows(parameters := parameters_of_baskets(baskets := read_with(inputs, options), []))
             baskets.write(destination.location)
         else:
-            from kavosh.runners import driver
-
             destination.check_folder()
             parameters = parameters_of_baskets(*driver.convert(inputs, options, destination))
     delivery.report(parameters)

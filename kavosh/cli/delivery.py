@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import click
 
@@ -15,9 +15,15 @@ from kavosh.common.phrases import counted, printable
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError, OptionError
 from kavosh.options.options import Options
-
-if TYPE_CHECKING:
-    from kavosh.results.destination import Destination
+lazy from kavosh.api.loading import publish
+lazy from kavosh.results.destination import Destination, EmptyResult
+lazy from kavosh.results.totals import for_schedulers
+lazy from kavosh.runners.driver import storage_for
+lazy from kavosh.runners.printing import script_for
+lazy from kavosh.sources.files.listing import files_named
+lazy from kavosh.storage.publishing import check_file, failing_as_output, new_file
+lazy from kavosh.storage.schemes import Storage
+lazy from kavosh.stores.redis import Redis
 
 NOUNS = {"itemsets": "itemset", "rules": "rule", "recommendations": "offer", "baskets": "basket"}
 FOR_SCHEDULERS = (
@@ -60,15 +66,8 @@ class Delivery:
 
     def aim(self, inputs: tuple[str, ...], options: Options) -> None:
         """Find the destination, and the files that neither it nor the summary may replace."""
-        from kavosh.results.destination import Destination
-        from kavosh.sources.files.listing import files_named
-        from kavosh.storage.publishing import check_file, failing_as_output
-        from kavosh.storage.schemes import Storage
-
         self.storage, is_file = Storage(), self.location and not self.location.is_server
         if options.runner == "hadoop":
-            from kavosh.runners.driver import storage_for
-
             self.storage = storage_for(options)
         read, is_there = set[Any](), False
         for place in filter(None, [self.output if is_file else None, self.summary]):
@@ -93,7 +92,7 @@ class Delivery:
             check_takes_rules(self.location, takes_rules)
 
     @property
-    def folder(self) -> "Destination | None":
+    def folder(self) -> Destination | None:
         return self.destination if self.destination and self.destination.is_folder else None
 
     def print_commands(self, command: str, inputs: tuple[str, ...], options: Options, *offers: Any) -> None:
@@ -102,8 +101,6 @@ class Delivery:
             raise OptionError("--print-commands is for Hadoop, and needs a folder for the result: -o hdfs:///rules.")
         if self.summary and Location(self.summary).scheme:
             raise OptionError("Printed commands write their --summary where they run. Give it a path, not a URL.")
-        from kavosh.runners.printing import script_for
-
         with showing_progress():
             script, folder = script_for(command, inputs, options, self.folder, self.summary, *offers)
         say(f"The script takes [INPUT [OUTPUT]]. It relies on {folder}: remove that once you have no more use for it.")
@@ -112,8 +109,6 @@ class Delivery:
     @contextmanager
     def working(self) -> Iterator[None]:
         """A result that fails for being empty has its summary all the same."""
-        from kavosh.results.destination import EmptyResult
-
         try:
             with showing_progress():
                 yield
@@ -122,8 +117,6 @@ class Delivery:
             raise
 
     def check_rows(self, parameters: dict[str, Any]) -> None:
-        from kavosh.results.destination import EmptyResult
-
         if self.needs_rows and not parameters["rows"]:
             raise EmptyResult(parameters)
 
@@ -133,8 +126,6 @@ class Delivery:
         if self.destination:
             self.destination.write(result.writable())
         elif self.location:
-            from kavosh.api.loading import publish
-
             publish(result, self.location.text)
 
     def report(self, parameters: dict[str, Any], is_written: bool = True) -> None:
@@ -142,9 +133,6 @@ class Delivery:
         if self.location and is_written:
             say(f"Wrote {counted(parameters['rows'], NOUNS[parameters['format']])} to {self.location}.")
         if self.summary:
-            from kavosh.results.totals import for_schedulers
-            from kavosh.storage.publishing import new_file
-
             with new_file(self.summary, self.storage) as path:
                 path.write_text(json.dumps(for_schedulers(parameters), indent=1) + "\n")
 
@@ -161,8 +149,6 @@ class Delivery:
 def check_takes_rules(location: Location, is_for_rules: bool) -> None:
     if location.kind is not Kind.REDIS or not is_for_rules:
         raise OptionError("Of servers, only Redis takes a result, and only rules. Write a file instead.")
-    from kavosh.stores.redis import Redis
-
     store = Redis(server_at(location, Kind.REDIS))
     with store.talking() as client:
         client.exists(store.key("rules"))

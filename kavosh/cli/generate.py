@@ -9,6 +9,8 @@ from kavosh.cli.parameters import Group
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.common.phrases import counted
 from kavosh.options import values
+lazy from kavosh.synthetic.quest import Quest, write_baskets
+lazy from kavosh.synthetic.vas import Vas, write_log
 
 
 @click.group(cls=Group)
@@ -44,8 +46,6 @@ def baskets(output: Path, names: bool | None, **shape: Any) -> None:
 
     They are planted patterns over skewed noise.
     """
-    from kavosh.synthetic.quest import Quest, write_baskets
-
     with showing_progress():
         write_baskets(Quest(**shape), output, names)
     say(f"Wrote {counted(shape['baskets'], 'basket')} to {output}.")
@@ -61,8 +61,6 @@ def vas(output: Path, **shape: int) -> None:
 
     It is unsorted, and its planted rules are listed beside it.
     """
-    from kavosh.synthetic.vas import Vas, write_log
-
     with showing_progress():
         rows, planted = write_log(Vas(**shape), output)
     say(f"Wrote {counted(rows, 'row')} to {output}, and the planted rules to {planted}.")

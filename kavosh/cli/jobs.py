@@ -16,6 +16,9 @@ from kavosh.common.locations import Location
 from kavosh.errors import KavoshError
 from kavosh.options.options import Options
 from kavosh.runners.mrjob.containers import keep_libraries_lean
+lazy from kavosh.runners.mrjob.job import ERROR_MARK
+lazy from kavosh.runners.mrjob.one_job import OneJob
+lazy from kavosh.storage.site import in_hadoop
 
 # mrjob has its own way to say these.
 NOT_OFFERED = ("runner", "output", "debug")
@@ -57,8 +60,6 @@ class MiningJob(MRJob):
     def run_job(self) -> None:
         (ours, theirs), runner, output = self.arguments(), self.options.runner or "inline", self.options.output_dir
         if output and runner == "hadoop":
-            from kavosh.storage.site import in_hadoop
-
             output = in_hadoop(output)
         ours += [f"--runner={runner}", *([f"--output={output.rstrip('/')}/"] if output else [])]
         process.main(arguments=[self.command, *(self.options.args or ["-"]), *ours, "--", *theirs])
@@ -78,9 +79,6 @@ class MiningJob(MRJob):
 
     def as_task(self) -> MRJob:
         keep_libraries_lean()
-        from kavosh.runners.mrjob.job import ERROR_MARK
-        from kavosh.runners.mrjob.one_job import OneJob
-
         try:
             given = self.declared.make_context(self.command, ["-", *self.arguments()[0]]).params
             options = Options.parse(self.command, {name: given.get(name) for name in self.declared.declared})

@@ -8,6 +8,12 @@ from kavosh.cli.delivery import Delivery, delivered, into_a_pipe, prints_command
 from kavosh.cli.parameters import Command, inputs
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.options.options import Options
+lazy from kavosh.api import offers
+lazy from kavosh.api.offers import offers_asked, offers_for
+lazy from kavosh.api.results import ROWS_SHOWN, Recommendations
+lazy from kavosh.results import writers
+lazy from kavosh.runners import driver
+lazy from kavosh.stages.recommend_offers import OfferRules
 
 
 @click.command(cls=Command, declared="recommend")
@@ -23,18 +29,12 @@ def recommend(inputs: tuple[str, ...], rules: str, print_commands: bool, **given
     delivery = Delivery(given)
     given["runner"] = given["runner"] or ("hadoop" if print_commands else None)
     options = Options.parse("recommend", given)
-    from kavosh.api.offers import offers_asked
-
     if print_commands:
-        from kavosh.stages.recommend_offers import OfferRules
-
         _, index, n, known = offers_asked(inputs, rules, given)
         delivery.print_commands("recommend", inputs, options, OfferRules.of(index, n), known)
         return
     delivery.check((*inputs, rules), options)
     if delivery.folder and options.runner != "embedded":
-        from kavosh.runners import driver
-
         with delivery.working():
             parameters = driver.score_into(inputs, *offers_asked(inputs, rules, given), delivery.folder)
     else:
@@ -44,10 +44,6 @@ def recommend(inputs: tuple[str, ...], rules: str, print_commands: bool, **given
 
 def deliver_offers(delivery: Delivery, inputs: tuple[str, ...], rules: str, given: dict[str, Any]) -> dict[str, Any]:
     """From this process, a block at a time. Returns their parameters."""
-    from kavosh.api.offers import offers_for
-    from kavosh.api.results import ROWS_SHOWN, Recommendations
-    from kavosh.results import writers
-
     with delivery.working(), offers_for(inputs, rules, given) as (coming, _):
         first = coming.table
         if delivery.destination:
@@ -71,8 +67,6 @@ def evaluate(inputs: tuple[str, ...], **given: Any) -> None:
 
     The offers come from the rules that these options give.
     """
-    from kavosh.api import offers
-
     with showing_progress():
         evaluation = offers.evaluate(inputs, **given)
     say(evaluation.rules.summary)

@@ -49,7 +49,7 @@ def run(arguments: list[str], command: click.Command = kavosh, name: str = "kavo
         error.show(usage := io.StringIO())
         print(censored(usage.getvalue()), end="", file=sys.stderr)
         return error.exit_code
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         return complain("interrupted.", INTERRUPTED)
     except SystemExit as exit:
         return int(exit.code or 0)

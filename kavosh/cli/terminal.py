@@ -6,6 +6,9 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import IO
 
+lazy from rich import progress as bars
+lazy from rich.console import Console
+
 from kavosh.common import progress
 
 PATIENCE, REFRESH, SECONDS_BETWEEN_LOG_LINES = 0.7, 0.1, 10.0
@@ -24,9 +27,6 @@ def showing_progress() -> AbstractContextManager[None]:
 def draw_bar(activities: list[progress.Activity], finished: threading.Event, stream: IO[str]) -> None:
     if finished.wait(PATIENCE):
         return
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TaskProgressColumn()
     last_columns = bars.TimeElapsedColumn(), bars.TextColumn("{task.fields[detail]}")
     with bars.Progress(

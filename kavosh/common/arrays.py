@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+lazy import pyarrow.compute as pc
 
 # An empty array may have no buffer to view.
 ZERO = pa.py_buffer(bytes(8))
@@ -70,8 +71,6 @@ def text(string: str) -> pa.Scalar:
 
 
 def joined(*parts: str | pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     columns = [text(part) if isinstance(part, str) else part for part in parts]
     return pc.binary_join_element_wise(*columns, text(""))
 

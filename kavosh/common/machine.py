@@ -6,6 +6,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+lazy import platformdirs
+lazy import psutil
+
 OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
@@ -16,8 +19,6 @@ def cores() -> int:
 
 def memory_budget() -> int:
     """Three quarters of the memory there is, in bytes."""
-    import psutil
-
     return min([psutil.virtual_memory().total, *memory_limits()]) * 3 // 4
 
 
@@ -49,6 +50,4 @@ def memory_limits() -> list[int]:
 
 def cache_folder() -> Path:
     """Where compiled kernels and task environments are kept."""
-    import platformdirs
-
     return Path(os.environ.get("KAVOSH_CACHE") or platformdirs.user_cache_dir("kavosh"))

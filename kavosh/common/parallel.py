@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 
 
-def in_threads(work: Callable[[Given], Made], inputs: Iterable[Given], threads: int) -> Iterator[Made]:
+def in_threads[Given, Made](work: Callable[[Given], Made], inputs: Iterable[Given], threads: int) -> Iterator[Made]:
     """Like `map`, in order, and never more than a few inputs ahead of the consumer."""
     pool = ThreadPoolExecutor(threads, thread_name_prefix="kavosh")
     running: deque[Future[Made]] = deque()
@@ -24,7 +20,7 @@ def in_threads(work: Callable[[Given], Made], inputs: Iterable[Given], threads: 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def interruptibly(work: Callable[[], Made]) -> Made:
+def interruptibly[Made](work: Callable[[], Made]) -> Made:
     """Make one long native call without going deaf to Ctrl-C."""
     (made,) = in_threads(lambda call: call(), [work], 1)
     return made

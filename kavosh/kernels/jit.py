@@ -6,13 +6,11 @@ off, which would otherwise cost an atomic operation per array on each call betwe
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 
 from kavosh.kernels import cache as kernel_cache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The switch for reference counting is private. Without it kernels are slower, and as right.
@@ -21,19 +19,19 @@ with suppress(AttributeError):
         SETTINGS["_nrt"] = False
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     compiled = numba.njit(**SETTINGS)(function)
     kernel_cache.attach(compiled, function)
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **SETTINGS)(function)
 
 
-def spliced(function: Function) -> Function:
+def spliced[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inlined`, but by numba, and never compiled alone.
 
     A function that returns a slice needs this, having no reference counts. One that calls most of the search would

@@ -1,21 +1,21 @@
 """Names for the array types that kernels take."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Flags: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Words: TypeAlias = NDArray[np.uint64]
+type Bytes = NDArray[np.uint8]
+type Flags = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Words = NDArray[np.uint64]
 # Unsigned, so that numba indexes with them without first checking for a negative index.
-Ids: TypeAlias = NDArray[np.uint32]
+type Ids = NDArray[np.uint32]
 
 # numba reads the fields of a structured array's element as attributes, which numpy's types cannot express.
-Records: TypeAlias = Any
-Record: TypeAlias = Any
+type Records = Any
+type Record = Any
 
 NO_ID = 2**32 - 1
 UNLIMITED = 2**62
@@ -29,7 +29,7 @@ class Texts(NamedTuple):
     offsets: NDArray[np.int32]
     text: Bytes
 
-    def read_only(self) -> "Texts":
+    def read_only(self) -> Texts:
         """One type for kernels, whoever owns the memory."""
         self.offsets.flags.writeable = self.text.flags.writeable = False
         return self

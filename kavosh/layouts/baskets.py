@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.baskets.item_codes import ItemCoder, Spellings, tidy
@@ -96,8 +97,6 @@ def from_lists(lists: pa.Array, coder: ItemCoder) -> Rows:
 
 def lists_in_cells(column: pa.Array, separator: str | None) -> pa.Array:
     """Split cells such as `a, b`, `{a,b}` and `['a', 'b']` into lists."""
-    import pyarrow.compute as pc
-
     column = pc.utf8_trim_whitespace(cells.as_text(column))
     text = cells.buffers_of(column).text.tobytes()  # Most columns have no bracket or quote, and need no regex.
     for opening, closing in (pair for pair in BRACKETS if pair[0].encode() in text):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.common import arrays
@@ -141,8 +142,6 @@ def are_plain_days(texts: pa.Array) -> bool:
 
 
 def standardised(texts: pa.Array, order: str, format: str | None, place: Callable[[int], Place]) -> pa.Array:
-    import pyarrow.compute as pc
-
     if not (format or order.startswith("?")) and are_plain_days(texts):
         return texts
     encoded = texts.dictionary_encode()

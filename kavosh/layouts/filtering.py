@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.baskets.recipe import Recipe, Spelling
@@ -15,6 +16,8 @@ from kavosh.errors import InputError, Place
 from kavosh.kernels.types import Flags, Ints
 from kavosh.layouts import dates, keys
 from kavosh.sources.source import Piece
+lazy from kavosh.common.conditions import Condition
+lazy from kavosh.layouts.table import numbers
 
 if TYPE_CHECKING:
     from kavosh.common.conditions import Condition
@@ -23,15 +26,11 @@ ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp
 
 
 @functools.lru_cache(4)
-def condition_of(sql: str) -> "Condition":
-    from kavosh.common.conditions import Condition
-
+def condition_of(sql: str) -> Condition:
     return Condition(sql, "--where")
 
 
 def without_leading_zeros(texts: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.replace_substring_regex(texts, r"^0+(\d)", r"\1")
 
 
@@ -63,8 +62,6 @@ class Filtered(Piece):
         return self.piece.place(int(self._kept[row]))
 
     def typed(self, column: pa.Array, spelling: Spelling) -> pa.Array:
-        import pyarrow.compute as pc
-
         if pa.types.is_dictionary(column.type):
             column = column.dictionary_decode()
         if pa.types.is_floating(column.type):
@@ -98,24 +95,14 @@ def without_views(column: pa.Array) -> pa.Array:
 
 
 def with_nulls(values: pa.Array, is_null: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.if_else(is_null, pa.nulls(1, values.type)[0], values)
 
 
 def gaps_in(values: pa.Array) -> Flags:
-    import pyarrow.compute as pc
-
-    from kavosh.layouts.table import numbers
-
     return numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
 
 
 def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Place]) -> pa.Array:
-    import pyarrow.compute as pc
-
-    from kavosh.layouts.table import numbers
-
     is_gap = gaps_in(values)
     values = with_nulls(values, arrays.to_arrow(is_gap))
     if pc.all(pc.match_substring_regex(values, r"^-?\d{1,18}$"), min_count=0).as_py():  # Floats would round long ids.
@@ -132,8 +119,6 @@ def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Plac
 
 def as_times(values: pa.Array, spelling: Spelling, format: str | None, place: Callable[[int], Place]) -> pa.Array:
     """A time with a zone is taken as the clock there showed it."""
-    import pyarrow.compute as pc
-
     is_gap = gaps_in(values)
     standard = dates.standardised(values, spelling.style, format, place)
     standard = pc.replace_substring_regex(standard, r"(:\d\d(?:\.\d{1,6})?)\d*(?:[+-]\d\d:?\d\d)?$", r"\1")

@@ -5,6 +5,7 @@ A log's keys are normalised too, but never through floats: 17.0 is 17, while 007
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.baskets.item_codes import tidy
@@ -50,8 +51,6 @@ def normalised(parts: list[pa.Array], recipe: Recipe, piece: Piece) -> list[pa.A
 
 
 def without_zero_fraction(decimals: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.replace_substring_regex(cells.as_text(decimals), r"\.0+$", "")
 
 
@@ -99,8 +98,6 @@ def joined(parts: list[pa.Array]) -> pa.Array:
     """One key from its columns. A lone column is left for the kernel that reads it to trim."""
     if len(parts) == 1:
         return cells.as_text(parts[0])
-    import pyarrow.compute as pc
-
     texts = list(map(trimmed, parts))
     complete = np.all([np.diff(cells.buffers_of(text).offsets) > 0 for text in texts], axis=0)
     keys = pc.binary_join_element_wise(*texts, arrays.text(JOINT))
@@ -108,19 +105,13 @@ def joined(parts: list[pa.Array]) -> pa.Array:
 
 
 def trimmed(column: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.ascii_trim(cells.as_text(column), ASCII_SPACES)
 
 
 def shown(keys: pa.Array) -> pa.Array:
-    import pyarrow.compute as pc
-
     return pc.replace_substring(keys, JOINT, SHOWN_JOINT)
 
 
 def shown_parts(parts: list[pa.Array]) -> pa.Array:
     """For rows that are baskets already, where a blank part is only shown as blank."""
-    import pyarrow.compute as pc
-
     return pc.binary_join_element_wise(*map(trimmed, parts), arrays.text(SHOWN_JOINT))

@@ -15,6 +15,7 @@ from kavosh.layouts.weighing.columns import CLOCK
 from kavosh.options.options import Options
 from kavosh.sources import clues
 from kavosh.sources.source import Source
+lazy from kavosh.layouts.table import profile
 
 ISO_DAY = re.compile(r"(19|2\d)\d\d-\d\d-\d\d")
 # Each doubles the ways to try.
@@ -78,8 +79,6 @@ def spelling_of(
     options: Options,
     format: str | None,
 ) -> Spelling:
-    from kavosh.layouts.table import profile
-
     texts = [cell for cell in sample if not cells.is_null_text(cell)]
     equal_to = [value for test, value in constants if test == "=" and isinstance(value, str)]
     if (order := dates.order_of(texts, format)) is not None:

@@ -64,7 +64,7 @@ class Probe(NamedTuple):
     is_whole: bool
 
     @classmethod
-    def of(cls, basket: tuple[str, ...], item: str, table: FileSet) -> "Probe":
+    def of(cls, basket: tuple[str, ...], item: str, table: FileSet) -> Probe:
         recipe, columns = Recipe("log", basket, item), outside_key(basket, item, table)
         reader, tags, rows, is_whole = table.reader(recipe), [], 0, True
         for file in probed_files(table.files, columns):

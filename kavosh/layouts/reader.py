@@ -37,6 +37,8 @@ from kavosh.sources.source import Piece, Source
 from kavosh.sources.stored import whole_batches
 from kavosh.sources.text.lines import Lines
 from kavosh.storage.schemes import Storage
+lazy from kavosh.layouts.table import profile
+lazy from kavosh.layouts.table.rows import read_table
 
 
 @dataclass(frozen=True)
@@ -180,8 +182,6 @@ def with_bins(input: Input, options: Options) -> Input:
     """Close a table's recipe, with a first pass over the input."""
     if not input.is_open:
         return input
-    from kavosh.layouts.table import profile
-
     pieces = input.pieces("Profiling columns", options.thread_count)
     parts = in_threads(lambda piece: profile.profile_piece(piece, input.recipe), pieces, options.thread_count)
     recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.source.members()[0].name)
@@ -212,8 +212,6 @@ def has_ragged_lines(piece: Piece, recipe: Recipe) -> TypeGuard[Lines]:
 def rows_of_columns(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
     """One for each of the piece's rows, with no weight if it is no basket."""
     if recipe.layout == "table":
-        from kavosh.layouts.table.rows import read_table
-
         return read_table(piece, recipe, coder)
     return (read_onehot if recipe.layout == "onehot" else read_baskets)(piece, recipe, coder)
 

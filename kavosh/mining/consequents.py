@@ -18,7 +18,7 @@ class Consequents(NamedTuple):
     are_ranks: bool = False  # Whether there are no others, so that a consequent's number is its rank.
 
     @classmethod
-    def of_one_item(cls, space: Space) -> "Consequents":
+    def of_one_item(cls, space: Space) -> Consequents:
         ranks = len(space.counts)
         return cls(
             Rows(np.arange(ranks + 1), np.arange(ranks, dtype=np.uint32), space.counts), space.question.baskets, True

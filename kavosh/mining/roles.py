@@ -21,7 +21,7 @@ class Roles:
     may_follow: Flags  # May stand in a consequent.
 
     @classmethod
-    def of(cls, dictionary: Dictionary, recipe: Recipe, options: Options, for_rules: bool) -> "Roles":
+    def of(cls, dictionary: Dictionary, recipe: Recipe, options: Options, for_rules: bool) -> Roles:
         def named(option: str) -> Flags:
             return find_items(getattr(options, option), f"--{option}", dictionary, recipe)
 

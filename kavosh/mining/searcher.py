@@ -56,7 +56,7 @@ class Searcher:
     def _indexed(self, rows: Rows) -> Projection:
         return threads.index(rows, len(self.space.counts), self.thread_count)
 
-    def _search(self, root: Projection, start: Start, branches: Records, receiver: "Receiver") -> None:
+    def _search(self, root: Projection, start: Start, branches: Records, receiver: Receiver) -> None:
         runs = self.partitioning.runs_for_threads(branches, self.thread_count)
         self.steps += threads.search(root, start, runs, receiver, self.thread_count, self.activity)
 

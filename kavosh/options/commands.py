@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from kavosh.options.declaring import Group, Option, describe, options_of
 from kavosh.options.groups import (
@@ -22,9 +22,6 @@ from kavosh.options.groups import (
 )
 
 PLUGGED_IN = "kavosh.algorithm_options"
-
-Parameters = ParamSpec("Parameters")
-Returned = TypeVar("Returned")
 
 
 @dataclass(eq=False, repr=False)
@@ -99,7 +96,9 @@ def all_options_of(command: type[Group]) -> list[Option[Any, Any]]:
     return [*options_of(command), *(plugged_in_options() if issubclass(command, Algorithms) else [])]
 
 
-def takes(command: Callable[Parameters, Group]) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
+def takes[**Parameters, Returned](
+    command: Callable[Parameters, Group],
+) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
     """Give a function that ends in `**options` the signature of its command."""
 
     def signed(function: Callable[..., Returned]) -> Callable[Parameters, Returned]:

@@ -5,15 +5,12 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import FrozenInstanceError, dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, Generic, TypeVar, overload
+from typing import Any, ClassVar, overload
 
 from kavosh.options import values
 
-Given = TypeVar("Given")
-Parsed = TypeVar("Parsed")
 
-
-class Option(Generic[Given, Parsed]):
+class Option[Given, Parsed]:
     """A field of a `Group`. It is set to what a user gave, where None means nothing, and reads as the parsed value.
 
     Type checkers take a dataclass's parameters from `__set__`, and its attributes from `__get__`.
@@ -24,7 +21,7 @@ class Option(Generic[Given, Parsed]):
     ) -> None:
         self.parse, self.metavar, self.help, self.default, self.is_everyday = parse, metavar, help, default, everyday
 
-    def __set_name__(self, group: type["Group"], name: str) -> None:
+    def __set_name__(self, group: type[Group], name: str) -> None:
         self.group, self.name = group, name
 
     @overload
@@ -59,7 +56,7 @@ class Group:
 
     title: ClassVar[str]
 
-    def given(self, *groups: type["Group"]) -> dict[str, Any]:
+    def given(self, *groups: type[Group]) -> dict[str, Any]:
         """The options of these groups that differ from their defaults, as JSON values that parse back."""
         return {
             each.name: as_json(value)

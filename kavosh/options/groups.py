@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 from kavosh.common import servers
 from kavosh.options import values
@@ -20,16 +20,16 @@ DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
 MOST_NODES = 2**14
 
 # What may be given, and what it is parsed to. A kind that ends in "OrNone" has no default.
-NumberOrNone: TypeAlias = Option[float | str | Fraction, Fraction | None]
-Whole: TypeAlias = Option[int | str, int]
-WholeOrNone: TypeAlias = Option[int | str, int | None]
-Text: TypeAlias = Option[str, str]
-TextOrNone: TypeAlias = Option[str | int | os.PathLike[str], str | None]
-ColumnOrNone: TypeAlias = Option[str | int | bool, str | None]
-Names: TypeAlias = Option[str | int | Iterable[Any], tuple[str, ...]]
-Switch: TypeAlias = Option[bool, bool]
-SwitchOrNone: TypeAlias = Option[bool, bool | None]
-ServerOrNone: TypeAlias = Option[str | servers.Server, servers.Server | None]
+type NumberOrNone = Option[float | str | Fraction, Fraction | None]
+type Whole = Option[int | str, int]
+type WholeOrNone = Option[int | str, int | None]
+type Text = Option[str, str]
+type TextOrNone = Option[str | int | os.PathLike[str], str | None]
+type ColumnOrNone = Option[str | int | bool, str | None]
+type Names = Option[str | int | Iterable[Any], tuple[str, ...]]
+type Switch = Option[bool, bool]
+type SwitchOrNone = Option[bool, bool | None]
+type ServerOrNone = Option[str | servers.Server, servers.Server | None]
 
 
 def choice(choices: tuple[str, ...], help: str, default: str | None = None, *, everyday: bool = False) -> Any:

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from kavosh.common.phrases import did_you_mean
 from kavosh.errors import OptionError
 from kavosh.measures import BY_NAME, EXTRA, SHORT_NAMES
-
-Parsed = TypeVar("Parsed")
 
 UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -21,7 +19,7 @@ DATE_CODES = {"yyyy": "%Y", "yy": "%y", "mmm": "%b", "mm": "%m", "m": "%m", "dd"
 A_DAY = datetime(2001, 2, 3, tzinfo=UTC)
 
 
-def parsed(flag: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
+def parsed[Parsed](flag: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
     try:
         return parse(value)
     except OptionError:
@@ -37,7 +35,7 @@ def exact(value: Any) -> Fraction:
         if re.search(r"e[+-]?\d{4}", spelled, re.IGNORECASE):
             raise ValueError
         return Fraction(spelled.removesuffix("%")) / (100 if spelled.endswith("%") else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise ValueError(f"must be a number such as 0.05 or 5%, not {spelled!r}") from None
 
 
@@ -144,7 +142,7 @@ def date_format(value: Any) -> str:
     try:
         if datetime.strptime(A_DAY.strftime(format), format).date() == A_DAY.date():
             return format
-    except (ValueError, re.error):
+    except ValueError, re.error:
         pass
     raise ValueError(f"must give the day, the month and the year, as %d/%m/%Y or MM/DD/YY does, not {value!r}")
 

@@ -4,6 +4,11 @@ import io
 from typing import Any
 
 import pyarrow as pa
+lazy import jinja2
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from kavosh.common.phrases import printable
 from kavosh.results import tables
@@ -48,11 +53,6 @@ def grid(best: pa.Table) -> tuple[list[str], list[list[str]]]:
 
 
 def as_text(best: pa.Table, width: int) -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     columns, rows = grid(best)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
     for name in columns:
@@ -77,7 +77,5 @@ def as_html(best: pa.Table, notes: list[str]) -> str:
 
 def rendered(template: str, **values: Any) -> str:
     """Every value is escaped, unless the template marks it safe."""
-    import jinja2
-
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
     return pages.get_template(template).render(values)

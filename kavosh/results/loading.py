@@ -24,6 +24,7 @@ from kavosh.results.totals import of_all_writers
 from kavosh.sources.content import reading
 from kavosh.storage.publishing import SUCCESS
 from kavosh.storage.schemes import Storage
+lazy from kavosh.results import workbooks
 
 NEEDED = {
     "itemsets": ("items", "count", "support"),
@@ -38,8 +39,6 @@ class Loaded(NamedTuple):
 
 
 def read_workbook(path: Path) -> pa.Table:
-    from kavosh.results import workbooks
-
     return workbooks.read(path)
 
 

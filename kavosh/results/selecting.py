@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh import measures
 from kavosh.baskets.cells import name_of
@@ -17,6 +18,7 @@ from kavosh.kernels.types import Flags
 from kavosh.options import values
 from kavosh.results import ordering, tables
 from kavosh.results.contingency import Contingency
+lazy from kavosh.common.conditions import Condition
 
 
 def holds(table: pa.Table, side: str, given: Any, parameters: dict[str, Any]) -> Flags:
@@ -38,8 +40,6 @@ def holds(table: pa.Table, side: str, given: Any, parameters: dict[str, Any]) ->
 
 
 def meets(table: pa.Table, sql: str, baskets: int) -> Flags:
-    from kavosh.common.conditions import Condition
-
     condition = Condition(sql, "filter")
     known = {fold(name): name for name in sortable(table)}
     names = dict.fromkeys(known[fold(name)] for name in condition.columns if fold(name) in known)
@@ -73,8 +73,6 @@ def sorted_by(
     threads: int,
 ) -> tuple[str, pa.Table]:
     """The name as the result spells it, and the rows. Ties on a plain column keep their present order."""
-    import pyarrow.compute as pc
-
     known = {fold(name): name for name in sortable(table) if name not in tables.list_columns(table)}
     if (by := known.get(fold(given))) is None:
         hint = did_you_mean(given, known.values()) or f" Choose from {listed(list(known.values()), 30)}."

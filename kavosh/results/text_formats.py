@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import csv
+lazy from pyarrow import json as arrow_json
 
 from kavosh.baskets.cells import as_strings, text_of
 from kavosh.common import arrays
@@ -149,8 +151,6 @@ class JsonLines:
 
 
 def read_csv(path: Path) -> pa.Table:
-    from pyarrow import csv
-
     table = csv.read_csv(
         path,
         parse_options=csv.ParseOptions(newlines_in_values=True),
@@ -163,8 +163,6 @@ def read_csv(path: Path) -> pa.Table:
 
 
 def read_json_lines(path: Path) -> pa.Table:
-    from pyarrow import json as arrow_json
-
     if not path.stat().st_size:  # No rows, and so nothing to say what they would have been.
         sides = dict.fromkeys(("antecedent", "consequent"), pa.array([], pa.list_(pa.string())))
         none = np.zeros(0, np.int64)

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from kavosh.baskets.recipe import format_version
 from kavosh.common import progress
 from kavosh.common.parallel import in_threads
 from kavosh.common.version import METADATA_KEY
 from kavosh.errors import OptionError
+lazy from kavosh.results import report, workbooks
+lazy from kavosh.results.text_formats import Csv, JsonLines
 
 ROWS_PER_PART = 2**22
 
@@ -65,8 +68,6 @@ def write_parts(result: Writable, new_file: Callable[[str], AbstractContextManag
 
 
 def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters: dict[str, Any], file: Any) -> None:
-    import pyarrow.parquet as pq
-
     # Without Arrow's own schema, every reader sees plain lists of items.
     with pq.ParquetWriter(file, schema, store_schema=False) as writer:
         for batch in batches:
@@ -76,14 +77,10 @@ def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters:
 
 
 def write_csv(result: Writable, file: IO[bytes]) -> None:
-    from kavosh.results.text_formats import Csv
-
     write_lines(Csv(result.table), result, file)
 
 
 def write_json_lines(result: Writable, file: IO[bytes]) -> None:
-    from kavosh.results.text_formats import JsonLines
-
     write_lines(JsonLines(result.table), result, file)
 
 
@@ -95,8 +92,6 @@ def write_lines(format: Any, result: Writable, file: IO[bytes]) -> None:
 
 
 def write_report(result: Writable, file: IO[bytes]) -> None:
-    from kavosh.results import report
-
     if result.parameters["format"] == "recommendations":
         raise OptionError("A report is of rules or itemsets. Write offers as .xlsx, .csv, .jsonl or .parquet.")
     best = pa.concat_tables(result.in_order(report.ROWS_SHOWN))
@@ -104,8 +99,6 @@ def write_report(result: Writable, file: IO[bytes]) -> None:
 
 
 def write_workbook(result: Writable, file: IO[bytes]) -> None:
-    from kavosh.results import workbooks
-
     workbooks.check_fits(len(result.table))
     batches = with_progress(result.in_order(), len(result.table))
     workbooks.write(batches, result.table, result.parameters, format_version(result.parameters.get("recipe")), file)

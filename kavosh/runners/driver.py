@@ -43,6 +43,8 @@ from kavosh.stages.recommend_offers import RECOMMEND_OFFERS, WRITE_OFFERS, Gathe
 from kavosh.stages.spec import ResultFolder, Spec
 from kavosh.stages.task import dictionary_from, settled_in
 from kavosh.storage.schemes import Storage
+lazy from kavosh.runners import deployment
+lazy from kavosh.runners.deployment import joining_the_store
 
 CLUSTERS: dict[str, type[Cluster]] = {"inline": Simulator, "local": Simulator, "hadoop": Hadoop}
 
@@ -56,8 +58,6 @@ def mine(command: str, data: Any, options: Options) -> Iterator[Mined]:
             yield Mined(input, *algorithm.mine(cluster, conversion_steps(cluster.spec)))
             return
         if cluster.spec.servers.keys() & {"reducer_store", "rule_store"}:
-            from kavosh.runners import deployment
-
             partitioning, output, report = stack.enter_context(deployment.mining(cluster))
         else:
             partitioning, counters = method.one_cycle(cluster, *method.converted(cluster))
@@ -156,8 +156,6 @@ def settled(data: Any, cluster: Cluster, known: Recipe | None) -> tuple[Input, s
             flag = "--reducer-store" if options.reducer_store else "--mapper-store"
             raise OptionError(f"{input.name} is a reducer store already, so {flag} has nothing to do.")
     elif options.reducer_store:
-        from kavosh.runners.deployment import joining_the_store
-
         input = joining_the_store(input, options)
     return input, input.name
 

@@ -12,6 +12,9 @@ from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.objects import open_object
 from kavosh.sources.source import Source
 from kavosh.storage.schemes import Storage
+lazy from kavosh.stores.key_ranges import PostgresInput
+lazy from kavosh.stores.redis import Redis
+lazy from kavosh.stores.reducer_store import RedisBaskets
 
 
 def source_of(data: Any, options: Options, storage: Storage | None = None) -> Source:
@@ -44,8 +47,6 @@ def open_files(locations: list[Location], options: Options, storage: Storage) ->
 
 
 def open_postgres(location: Location, options: Options) -> Source:
-    from kavosh.stores.key_ranges import PostgresInput
-
     source = PostgresInput.of(server_at(location, Kind.POSTGRES), options)
     if not source.sample.rows:
         raise InputError(f"{source.name} has no rows, so there are no baskets.")
@@ -53,9 +54,6 @@ def open_postgres(location: Location, options: Options) -> Source:
 
 
 def open_redis(location: Location) -> Source:
-    from kavosh.stores.redis import Redis
-    from kavosh.stores.reducer_store import RedisBaskets
-
     store = Redis(server_at(location, Kind.REDIS))
     if (baskets := RedisBaskets.under_name(store)) is None:
         raise InputError(f"{store.server} holds no baskets. Add some with --reducer-store.")

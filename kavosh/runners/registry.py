@@ -2,13 +2,10 @@
 
 from kavosh.options.options import Options
 from kavosh.runners.runner import Runner
+lazy from kavosh.runners import driver, embedded
 
 
 def runner_for(options: Options) -> Runner:
     if options.runner == "embedded":
-        from kavosh.runners import embedded
-
         return embedded
-    from kavosh.runners import driver
-
     return driver

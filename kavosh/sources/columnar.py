@@ -100,7 +100,7 @@ def array_of(values: list[object]) -> pa.Array:
     """Values of one type keep it. Mixed ones, which Arrow cannot hold, become text."""
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         if any(isinstance(value, cells.NESTED) for value in values):
             lists = [value if isinstance(value, list | tuple | set | frozenset) else [value] for value in values]
             return pa.array([[cells.item_text(each) for each in items] for items in lists], pa.list_(pa.string()))

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from pyarrow import orc
 
 from kavosh.baskets.recipe import Recipe, fold
 from kavosh.common import arrays
@@ -94,8 +96,6 @@ class ParquetFile(ColumnarFile):
     @cached_property
     def survey(self) -> Sample:
         """A row group can be entered only at its start."""
-        import pyarrow.parquet as pq
-
         with reading(self.name, self.format), self.content.open() as stream:
             file = pq.ParquetFile(stream, buffer_size=2**16, pre_buffer=False)
             groups, columns = (
@@ -111,8 +111,6 @@ class ParquetFile(ColumnarFile):
             return replace(sample, is_whole=len(sample.rows) == file.metadata.num_rows)
 
     def stored_batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
-        import pyarrow.parquet as pq
-
         with self.content.open() as stream:
             settings: dict[str, Any] = {"page_checksum_verification": True, "pre_buffer": False}
             file = pq.ParquetFile(stream, **settings)
@@ -141,8 +139,6 @@ class OrcFile(ColumnarFile):
         return self.content.can_seek
 
     def stored_batches(self, recipe: Recipe | None) -> Iterator[pa.RecordBatch]:
-        from pyarrow import orc
-
         with self.content.open() as stream:
             file = orc.ORCFile(stream)
             wanted, stripes = self.projection(file.schema, recipe), self.own_groups([1] * file.nstripes)

@@ -9,6 +9,8 @@ from dataclasses import replace
 from datetime import datetime, time
 from typing import IO, Any
 
+lazy import arff
+
 from kavosh.baskets import cells
 from kavosh.common import files
 from kavosh.common.phrases import did_you_mean, listed
@@ -27,7 +29,7 @@ class Export(TextFile):
     can_be_piped = False
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[Any]], name: str, options: Options, like: Dialect | None) -> "Export":
+    def of(cls, rows: Iterable[Sequence[Any]], name: str, options: Options, like: Dialect | None) -> Export:
         copy = files.Temporary(".csv")
         with copy.path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(map(cell_text, row) for row in rows)
@@ -87,8 +89,6 @@ def choose_sheet(book: Any, name: str, wanted: str | None) -> str:
 
 
 def open_arff(content: Content, options: Options, like: Dialect | None) -> Export:
-    import arff
-
     name, attributes = content.name, list[tuple[str, str | list[str]]]()
 
     def rows() -> Iterator[Sequence[Any]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 import pyarrow as pa
+lazy from pyarrow import json as arrow_json
 
 from kavosh.baskets.recipe import Recipe
 from kavosh.errors import InputError
@@ -33,8 +34,6 @@ class JsonLinesFile(ColumnarFile):
 
 def parse_json(lines: Lines, expected: list[str]) -> pa.Table:
     """JSON leaves out a key that has no value, so a block may lack some of the `expected` columns."""
-    from pyarrow import json as arrow_json
-
     data = lines.data
     if data.lstrip().startswith(b"["):
         data = re.sub(rb"(?m)^[ \t]*(\[.*\])[ \t]*\r?$", rb'{"items":\1}', data)

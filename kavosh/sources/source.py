@@ -147,7 +147,7 @@ class Source(ABC):
     @abstractmethod
     def pieces(self, recipe: Recipe, threads: int) -> Iterator[Piece]: ...
 
-    def members(self, partition_columns: Sequence[str] | None = None) -> list["Source"]:
+    def members(self, partition_columns: Sequence[str] | None = None) -> list[Source]:
         """The parts whose samples stand for it. Those have these of its partition columns, or else all."""
         return [self]
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+lazy import pyarrow.parquet as pq
 
 from kavosh.baskets.dictionary import Dictionary, added_up
 from kavosh.baskets.recipe import NEWEST_FORMAT, Recipe
@@ -23,8 +24,6 @@ class StoredFile(ParquetFile):
     takes = ()
 
     def __init__(self, content: Content, given_names: Sequence[str] = ()) -> None:
-        import pyarrow.parquet as pq
-
         super().__init__(content)
         with reading(name := content.name, "a file that Kavosh wrote"), content.open() as file:
             footer = pq.read_metadata(file).metadata or {}
@@ -39,8 +38,6 @@ class StoredFile(ParquetFile):
         self.is_counted = DICTIONARY_KEY in footer
 
     def dictionary(self) -> Dictionary:
-        import pyarrow.parquet as pq
-
         with reading(self.name), self.content.open() as file:
             noted = json.loads(pq.read_metadata(file).metadata[DICTIONARY_KEY])
         return Dictionary(noted["names"], np.array(noted["counts"], np.int64), self.baskets, noted["item_type"])

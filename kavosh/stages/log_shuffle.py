@@ -8,12 +8,14 @@ from kavosh.baskets.item_codes import ItemCoder
 from kavosh.common.parallel import in_threads
 from kavosh.layouts.log.rows import Log, has_weights, read_log
 from kavosh.layouts.log.runs import Runs
-from kavosh.stages.messages import ITEMS_PER_PART, Message, Names
+from kavosh.stages.messages import Message, Names
 from kavosh.stages.stage import Addressed
 from kavosh.stages.task import JobTask
 
 # Each message names its items, which for fewer rows than this would be much of it.
 ITEMS_WORTH_SENDING = 2**15
+# About what stays in the cache while it is sorted.
+ITEMS_PER_MESSAGE = 2**17
 # Runs are held twice while they are dealt, and at worst each item is a run.
 BYTES_PER_ITEM = 256
 
@@ -29,7 +31,7 @@ def send_runs(task: JobTask, counter: ItemCounter) -> Iterator[Addressed]:
     recipe, reducers = task.spec.row_recipe, task.spec.groupers
     read = in_threads(lambda piece: Runs.of(read_log(piece, recipe, counter)), task.pieces(), task.options.thread_count)
     for runs in gathered(read, min(reducers * ITEMS_WORTH_SENDING, task.options.memory_budget // BYTES_PER_ITEM)):
-        for reducer, (rows, keys) in runs.dealt(reducers, ITEMS_PER_PART // 2):
+        for reducer, (rows, keys) in runs.dealt(reducers, ITEMS_PER_MESSAGE):
             items, names = Names.used_by(rows.items, counter.coder)
             yield reducer, LogRuns(Runs(rows._replace(items=items), keys), names)
 

@@ -9,6 +9,7 @@ from kavosh.common.parallel import in_threads
 from kavosh.kernels.types import Ids
 from kavosh.stages.messages import InputTotals, Message
 from kavosh.stages.task import Task, checksum_of, input_changed
+lazy from kavosh.stores.mapper_store import collapse_in
 
 
 class MapperLayer:
@@ -19,8 +20,6 @@ class MapperLayer:
         """`convert` makes Rule-Keys of this many ranks. The mapper store collapses them, if there is one."""
         parts, threads = self.baskets.ranked(self.ranking), self.task.options.thread_count
         if server := self.task.store("mapper_store"):
-            from kavosh.stores.mapper_store import collapse_in
-
             collapsed = collapse_in(server, (convert(*part) for part in parts), ranks, target)
         else:
             collapsed = in_threads(lambda part: collapse(convert(*part), only_if_it_pays=True), parts, threads)

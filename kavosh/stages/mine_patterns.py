@@ -23,6 +23,7 @@ from kavosh.stages.mapper_layer import MapperLayer, checked_totals
 from kavosh.stages.messages import Message, WithRows
 from kavosh.stages.stage import Addressed, Stage, one_for_each_node
 from kavosh.stages.task import Task
+lazy from kavosh.stages.rule_store import keep
 
 FAMILIES_PER_PART = 2**15
 # Hadoop allows a job only 120 counters, and uses half of them itself.
@@ -80,8 +81,6 @@ def rule_layer(task: Task, node: int, rows: NodeRows) -> Iterator[Message]:
     findings = mine_node(searcher)
     found = [*map(Families, findings.families), *(Families(each, are_itemsets=True) for each in findings.itemsets)]
     if server := task.store("rule_store"):
-        from kavosh.stages.rule_store import keep
-
         yield keep(found, server, task.run)
     else:
         yield from found

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import fs
+lazy import fsspec
 
 from kavosh.common.locations import joined, root_and_path
 from kavosh.errors import OptionError
@@ -120,8 +121,6 @@ def open_with_arrow(root: str) -> ObjectStore:
 
 
 def open_with_fsspec(root: str) -> ObjectStore:
-    import fsspec
-
     try:
         library, prefix = fsspec.url_to_fs(f"{root}/")
     except ImportError as error:

@@ -7,6 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+
 from kavosh.common import files
 from kavosh.common.locations import Kind, Location, is_hidden, joined, parent_of
 from kavosh.common.version import METADATA_KEY
@@ -68,9 +71,6 @@ def check_folder(location: str, storage: Storage, overwrite: bool, inputs: Colle
 
 
 def is_our_own(entry: Entry, storage: Storage) -> bool:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     if entry.is_folder:
         return False
     if is_hidden(entry.name) or not entry.size:

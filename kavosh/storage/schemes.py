@@ -4,7 +4,6 @@ import importlib
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -13,8 +12,6 @@ from kavosh.errors import OptionError, StorageError
 from kavosh.storage.local import LocalFiles
 from kavosh.storage.shell import Shell, hadoop_command
 from kavosh.storage.system import Entry, FileSystem, reason_of
-
-Answer = TypeVar("Answer")
 
 # The module here, and what it makes a file system with. Any other scheme is fsspec's.
 CLIENTS = {
@@ -48,11 +45,11 @@ class Storage(FileSystem):
                 self._systems[root] = client
             return self._systems[root]
 
-    def _ask(self, location: str, call: Callable[[FileSystem], Answer]) -> Answer:
+    def _ask[Answer](self, location: str, call: Callable[[FileSystem], Answer]) -> Answer:
         system = None
         try:
             return call(system := self.system_of(location))
-        except (FileNotFoundError, FileExistsError):
+        except FileNotFoundError, FileExistsError:
             raise
         except (OSError, OptionError) as error:
             failure = error
@@ -61,7 +58,7 @@ class Storage(FileSystem):
         if not isinstance(system, Shell) and (command := hadoop_command()):
             try:
                 answer = call(shell := Shell(command))
-            except (FileNotFoundError, FileExistsError):
+            except FileNotFoundError, FileExistsError:
                 raise
             except OSError as error:
                 failure = error if isinstance(error, PermissionError) and not system else failure

@@ -100,7 +100,7 @@ class RedisBaskets(Batches):
         self.store, self.recipe, self.listed, self.name = store, recipe, listed, str(store.server)
 
     @classmethod
-    def under_name(cls, store: Redis) -> "RedisBaskets | None":
+    def under_name(cls, store: Redis) -> RedisBaskets | None:
         with store.talking(InputError) as client:
             index = client.hgetall(store.key("baskets"))
         if not index:

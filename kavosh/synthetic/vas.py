@@ -102,7 +102,7 @@ class Vas:
 def lists_planted_rules(path: Path, vas: Vas) -> bool:
     try:
         return {tuple(rule) for rule in json.loads(path.read_bytes())} == {tuple(rule) for rule in vas.planted_rules()}
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return False
 
 

@@ -63,7 +63,7 @@ def random_file(seed):
 def read_or_refuse(path, options):
     try:
         baskets = kavosh.read(path, **options)
-    except (kavosh.InputError, kavosh.OptionError):
+    except kavosh.InputError, kavosh.OptionError:
         return
     assert all(0 < count <= len(baskets) for count in baskets.item_counts().values())
 

@@ -1,19 +1,14 @@
 """Programs and jars that only some tests need. Each is fetched once, into Kavosh's cache."""
 
-import io
 import os
-import platform
 import shutil
 import subprocess
-import tarfile
-from urllib.request import urlopen
 
 from filelock import FileLock
 
 from kavosh.common import machine
 
 CACHE = machine.cache_folder() / "tests"
-CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 
 def once(name, make):
@@ -34,12 +29,9 @@ def call(*command, **settings):
 
 
 def micromamba():
-    def fetch(folder):
-        url = f"https://conda.anaconda.org/conda-forge/{CONDA_PLATFORMS[platform.machine()]}/micromamba-2.3.3-0.tar.bz2"
-        with urlopen(url) as response, tarfile.open(fileobj=io.BytesIO(response.read())) as archive:
-            archive.extract("bin/micromamba", folder, filter="data")
-
-    return shutil.which("micromamba") or once("micromamba", fetch) / "bin/micromamba"
+    program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    assert program, "This test needs micromamba, mamba or conda, to install from conda-forge."
+    return program
 
 
 def conda_environment(folder, *packages):

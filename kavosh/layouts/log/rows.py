@@ -15,7 +15,7 @@ from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Spool
 from kavosh.baskets.tags import BLANK, MOST_DIGITS, tags_of
 from kavosh.common import arrays, progress
-from kavosh.common.parallel import Made, in_threads
+from kavosh.common.parallel import in_threads
 from kavosh.errors import AmbiguousLayout, InputError
 from kavosh.kernels.types import NO_ID, Ids, Ints, Texts, Words
 from kavosh.layouts import keys
@@ -101,7 +101,7 @@ class Log:
         return map(self.entries, self.spans())
 
 
-def in_groups(
+def in_groups[Made](
     work: Callable[[Ids], Made],
     pieces: Iterable[Piece],
     recipe: Recipe,

@@ -1,7 +1,6 @@
 """A log's rows, packed to be sent. Most logs keep a basket's rows together, so a run of them needs its key once."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,7 +44,7 @@ class Runs(NamedTuple):
         return cls(trimmed(room, len(firsts)), arrays.take(arrays.strings_of(*log.keys), firsts))
 
     @classmethod
-    def joined(cls, parts: Sequence["Runs"]) -> "Runs":
+    def joined(cls, parts: Sequence[Runs]) -> Runs:
         if len(parts) == 1:
             return parts[0]
         all_rows, keys = [each.rows for each in parts], [each.keys for each in parts]
@@ -59,19 +58,27 @@ class Runs(NamedTuple):
     def tags(self) -> Words:
         return self.keys.view(np.uint64) if isinstance(self.keys, np.ndarray) else tags_of(cells.buffers_of(self.keys))
 
-    def dealt(self, owners: int, most_items: int) -> Iterator[tuple[int, "Runs"]]:
+    def dealt(self, owners: int, most_items: int) -> Iterator[tuple[int, Runs]]:
         """All runs of a key go to one owner, in parts of about so many items."""
         homes = np.empty(self.rows.size, np.uint16)
         _find_owners(self.tags, owners, homes)
-        # Numbers in order travel as their steps, which are small.
-        order = np.argsort(self.keys) if isinstance(self.keys, np.ndarray) else np.arange(len(homes))
-        order = order[np.argsort(homes[order], kind="stable")]
-        ends = np.cumsum(self.rows.lengths[order])
-        cuts = np.flatnonzero(np.diff(homes[order]) | np.diff(ends // most_items)) + 1
-        for first, last in pairwise([0, *cuts.tolist(), len(order)] if len(order) else []):
-            wanted = order[first:last]
-            keys = self.keys[wanted] if isinstance(self.keys, np.ndarray) else arrays.take(self.keys, wanted)
-            yield int(homes[wanted[0]]), Runs(taken(self.rows, wanted), keys)
+        order, lengths = np.argsort(homes, kind="stable"), self.rows.lengths
+        for owner, own in enumerate(np.split(order, np.cumsum(np.bincount(homes, minlength=owners))[:-1])):
+            for wanted in np.array_split(own, lengths.take(own).sum() // most_items + 1):
+                if len(wanted):
+                    yield owner, self.part(wanted)
+
+    def part(self, wanted: Ints) -> Runs:
+        """Numbers come in order, and so travel as their steps, which are small."""
+        if not isinstance(self.keys, np.ndarray):
+            return Runs(taken(self.rows, wanted), arrays.take(self.keys, wanted))
+        rows, keys = taken(self.rows, wanted), self.keys.take(wanted)
+        least, bits = keys.min(), len(keys).bit_length()
+        if int(keys.max() - least).bit_length() + bits > 63:
+            return Runs(rows, keys)
+        # With its place in its low bits, since this sort is several times quicker than `argsort`.
+        packed = np.sort((keys - least) << bits | np.arange(len(keys)))
+        return Runs(taken(rows, packed & (1 << bits) - 1), (packed >> bits) + least)
 
     def as_entries(self, is_weighted: bool) -> Bucketed:
         lengths, keys = self.rows.lengths, arrays.texts([])

@@ -43,9 +43,9 @@ class Histogram:
     values: Floats
     counts: Ints
     misfit: str | None
-    finer: "Histogram | None" = None
+    finer: Histogram | None = None
 
-    def __add__(self, other: Self) -> "Histogram":
+    def __add__(self, other: Self) -> Histogram:
         misfits = [each for each in (self.misfit, other.misfit) if each is not None]
         values = np.concatenate([self.values, other.values])
         counts = np.concatenate([self.counts, other.counts])
@@ -55,7 +55,7 @@ class Histogram:
         return total
 
     @property
-    def finest(self) -> "Histogram":
+    def finest(self) -> Histogram:
         finest = self.finer.finest if self.finer else self
         return finest if len(finest.values) > 2 * len(self.values) else self
 
@@ -77,7 +77,7 @@ class Profile:
     smallest_hashes: np.ndarray
     by_mark: dict[str, Histogram]
 
-    def __add__(self, other: Self) -> "Profile":
+    def __add__(self, other: Self) -> Profile:
         return Profile(
             self.filled + other.filled,
             np.union1d(self.smallest_hashes, other.smallest_hashes)[:SKETCH_SIZE],

@@ -71,24 +71,24 @@ class Grouping:
         neighbours = self.filled - self.runs
         return neighbours >= max(self.filled / 25, 1) and (neighbours > 3 * by_chance or self.runs == self.distinct > 1)
 
-    def joined(self, other: "Grouping") -> "Grouping":
+    def joined(self, other: Grouping) -> Grouping:
         is_filled = (self.codes != BLANK) & (other.codes != BLANK)
         codes = np.full(len(self.codes), BLANK)
         codes[is_filled] = np.unique((self.codes * len(codes) + other.codes)[is_filled], return_inverse=True)[1]
         return Grouping(codes)
 
-    def variety_of(self, other: "Grouping") -> float:
+    def variety_of(self, other: Grouping) -> float:
         """From 0, if the other is the same throughout each group, to 1, if it differs in all of a group's rows."""
         own = Grouping(np.where(other.codes != BLANK, self.codes, BLANK))
         return (self.joined(other).distinct - own.distinct) / own.repeats if own.repeats else 0.0
 
-    def determines(self, other: "Grouping") -> bool:
+    def determines(self, other: Grouping) -> bool:
         """Whether nearly every row has its group's commonest value of the other."""
         joint = self.joined(other).codes
         own, joint = self.codes[joint != BLANK], joint[joint != BLANK]
         commonest = np.zeros(len(self.codes), np.int64)
         np.maximum.at(commonest, own, np.bincount(joint)[joint])
-        return self.repeats > 0 and len(own) - commonest.sum() <= 0.05 * (len(own) - np.count_nonzero(commonest))
+        return self.repeats > 0 and bool(len(own) - commonest.sum() <= 0.05 * (len(own) - np.count_nonzero(commonest)))
 
 
 @dataclass(eq=False)

@@ -19,7 +19,7 @@ from kavosh.mining.searcher import Searcher
 from kavosh.mining.topk.thresholds import Thresholds, find_thresholds, narrowed
 
 
-def best_collector(searcher: Searcher, top: Top, goal: Goal, spare: float) -> "Best":
+def best_collector(searcher: Searcher, top: Top, goal: Goal, spare: float) -> Best:
     """A provisional threshold is that of `spare` times K."""
     if not searcher.space.question.redundancy:
         return Best(searcher, top, goal)

@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+lazy import psutil
+
 MB = 2**20
 # Hadoop's own, and what we ask for where the site has no more.
 STOCK_MB, WANTED_MB, STOCK_MOST_MB, STOCK_ADDRESS_RATIO = 1024, 2048, 8192, 2.1
@@ -83,8 +85,6 @@ def own_budget(setting: Callable[..., Any], side: str) -> int | None:
     """What this task may use, in bytes, by its job's settings. Outside a container, there is no limit of this kind."""
     if not setting("CONTAINER_ID"):
         return None
-    import psutil
-
     is_in_master = setting("mapreduce.task.uberized") == "true"
     size = int(setting("yarn.app.mapreduce.am.resource.mb" if is_in_master else f"mapreduce.{side}.memory.mb", -1))
     size, python = size if size > 0 else STOCK_MB, psutil.Process()

@@ -25,7 +25,7 @@ from kavosh.kernels import cache as kernel_cache
 from kavosh.runners.algorithms import GROUP
 
 PACKAGE = Path(__file__).parents[2]
-STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis", "async-timeout")
+STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
 # Large, and needed by a task only for --where.
 SQL_ENGINE = "duckdb"
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
@@ -136,7 +136,7 @@ def is_whole(archive: Path) -> bool:
     try:
         with gzip.open(archive) as content:
             return content.seek(0, os.SEEK_END) > 0
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return False
 
 

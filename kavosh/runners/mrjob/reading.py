@@ -22,6 +22,8 @@ from kavosh.sources.spans import FileSplit
 from kavosh.stages.spec import Spec
 from kavosh.stages.task import JobTask
 from kavosh.storage.schemes import Storage
+lazy from kavosh.stores.key_ranges import QuerySplit
+lazy from kavosh.stores.query import Query
 
 
 class ListedInput:
@@ -74,9 +76,6 @@ def pieces_of_split(split: Split, task: JobTask) -> Iterator[Piece]:
     recipe, threads = task.spec.row_recipe, task.options.thread_count
     if isinstance(split, FileSplit):
         return TableReader(split.form, recipe, task.options, task.storage).pieces(split.spans, threads)
-    from kavosh.stores.key_ranges import QuerySplit
-    from kavosh.stores.query import Query
-
     server = task.store("input")
     assert isinstance(split, QuerySplit) and server
     return Query(server, split.name, split.relation, split.stamp).pieces(recipe, threads)

@@ -6,6 +6,8 @@ import shlex
 from importlib.resources import files
 from typing import NamedTuple
 
+lazy import jinja2
+
 from kavosh import errors
 from kavosh.results.totals import for_schedulers
 from kavosh.stages.finish_result import PartsWritten
@@ -25,8 +27,6 @@ class Script(NamedTuple):
     summary: str | None
 
     def __str__(self) -> str:
-        import jinja2
-
         template = files(__package__).joinpath("templates/script.sh").read_text()
         templates = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, comment_start_string="{##")
         templates.filters.update(word=word, words=lambda words: " ".join(map(word, words)))

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.baskets.recipe import fold
@@ -75,8 +76,6 @@ def with_decimals(numbers: pa.Array, least: int) -> pa.Array:
 
 def as_time(times: pa.Array, wanted: str) -> pa.Array:
     """Spark's older form of a time has no zone, and holds UTC."""
-    import pyarrow.compute as pc
-
     if wanted == DAY:
         texts = times.cast(pa.timestamp("us"), safe=False).cast(pa.string())
         return pc.replace_substring_regex(texts, r"( 00:00:00)?\.0+$", "")

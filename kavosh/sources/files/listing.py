@@ -18,6 +18,7 @@ from kavosh.sources.files.partitions import Pruning, partition_of
 from kavosh.storage import globs
 from kavosh.storage.schemes import LOCAL, Storage
 from kavosh.storage.system import Entry
+lazy from kavosh.sources.files.delta import snapshot_of
 
 LISTED_AT_ONCE = 8
 
@@ -121,8 +122,6 @@ class Listing:
 
     def snapshot(self, table: str) -> list[DataFile]:
         if table not in self._snapshots:
-            from kavosh.sources.files.delta import snapshot_of
-
             with reading(table):
                 self._snapshots[table] = snapshot_of(table, self.storage, self.children)
         return self._snapshots[table]

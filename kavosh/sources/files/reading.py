@@ -50,7 +50,7 @@ class TableReader:
     def all_pieces_of(self, span: Span) -> list[Piece]:
         return list(self.pieces_of(span, 1))
 
-    def pieces_of(self, span: Span, threads: int, piped: IO[bytes] | None = None) -> Generator[Piece, None, None]:
+    def pieces_of(self, span: Span, threads: int, piped: IO[bytes] | None = None) -> Generator[Piece]:
         """`piped` is what Hadoop has made of the span. Where that is not its lines, the file is not divided."""
         content = Content(span.file, self.storage)
         try:

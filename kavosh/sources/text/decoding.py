@@ -3,6 +3,8 @@
 import codecs
 import io
 
+lazy import chardet
+
 from kavosh.errors import InputError
 from kavosh.sources.dialect import NUL_PADDING
 from kavosh.sources.text.excerpts import Excerpts
@@ -15,8 +17,6 @@ def detect_encoding(name: str, excerpts: Excerpts) -> str:
     parts = [head, *(each.partition(b"\n")[2] for each in excerpts.later)]
     if all(map(bytes.isascii, parts)) and b"\0" not in head[:4]:
         return "utf-8"
-    import chardet
-
     # Ids and numbers would drown out the few cells that tell one 8-bit encoding from another. An excerpt's last line
     # may be cut short.
     texts = b"\n".join(part.rpartition(b"\n")[0] if excerpts.later else part for part in parts) or head

@@ -7,6 +7,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
+lazy import clevercsv
+
 from kavosh.sources.clues import Grid
 from kavosh.sources.dialect import DELIMITERS, Dialect
 from kavosh.sources.rows import SPACES
@@ -38,8 +40,6 @@ def choose_delimiter(lines: list[str], like: Dialect | None) -> str:
     bits = {each: bits_to_describe(grids[each], len(text)) for each in even or present}
     best = [each for each in bits if bits[each] <= 1.02 * min(bits.values())]
     if len(best) > 1:
-        import clevercsv
-
         detected = clevercsv.Detector().detect("".join(lines[:50]), delimiters=best)
         if detected and detected.delimiter:
             return detected.delimiter

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
+lazy from pyarrow import csv
 
 from kavosh.baskets.recipe import find_columns
 from kavosh.common.arrays import whole
@@ -58,8 +60,6 @@ class Lines(Piece):
         return [self._as_lists(whole(table[place])) if place in arrays else whole(table[place]) for place in places]
 
     def _as_lists(self, column: pa.Array) -> pa.Array:
-        import pyarrow.compute as pc
-
         null = re.escape(self.dialect.null or "")
         if self.dialect.null and self.dialect.null.encode() in self.data:
             for _ in range(2):  # Two in a row share a mark.
@@ -67,8 +67,6 @@ class Lines(Piece):
         return pc.split_pattern(column, ARRAY_MARK)
 
     def _parsed(self, data: bytes, places: list[str]) -> pa.Table:
-        from pyarrow import csv
-
         return csv.read_csv(
             pa.py_buffer(data),
             csv.ReadOptions(

@@ -118,10 +118,10 @@ def _plan(options: argparse.Namespace, state: State) -> Plan:
             require(program)
     hidden = _hidden_paths(options.hide) if options.workers else ()
     task_python = _task_python(options.python)
-    java_home = find_java_home()
     cores = len(os.sched_getaffinity(0))
     site = simulated_site(options.workers) if options.workers else single_node_site(cores)
     distribution = find_distribution(options.version)
+    java_home = find_java_home(distribution)
     realm = None
     if options.kerberos:
         realm = kerberos.Realm(state.kerberos, site.master, find_native_libraries(distribution))

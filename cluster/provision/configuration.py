@@ -131,16 +131,18 @@ class Configuration:
             # A whitelisted variable is only a default, and the container's bash has a PATH of its own.
             "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX,PATH=$PATH",
             "yarn.nodemanager.log-dirs": f"{self.data_dir}/container-logs",
-            # Java 17 alone reserves more address space than a default container may. A real site is better off
+            # Java alone reserves more address space than a default container may. A real site is better off
             # without the check, but a private cluster is there to show what Apache's default does to a job.
             "yarn.nodemanager.vmem-check-enabled": self.private,
-            # Otherwise Hadoop 3.4 leaves both memory checks to cgroups, even where there are none.
+            # Otherwise Hadoop 3 leaves both memory checks to cgroups, even where there are none.
             "yarn.nodemanager.resource.memory.enforced": False,
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 99,
         }
 
     def _mapreduce(self) -> Properties:
-        java_options = " ".join(self.java_options)
+        # On Java 25, the threads of Hadoop 3.5's pools forget the job's user and act as the process's own, so the
+        # two must be the same. The container's shell fills in the name.
+        java_options = " ".join([*self.java_options, "-DHADOOP_USER_NAME=$USER"])
         properties: Properties = {
             "mapreduce.framework.name": "yarn",
             "mapreduce.application.classpath": self._classpath,

@@ -1,7 +1,7 @@
 """Find Hadoop's jars: an existing HADOOP_HOME, or a cache assembled from Maven Central."""
 
 import os
-import shutil
+import re
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +9,11 @@ from pathlib import Path
 from . import maven
 from .errors import ClusterError
 
-RELEASES = {"2": "2.10.2", "3": "3.4.2"}
+RELEASES = {"2": "2.10.2", "3": "3.5.0"}
 DEFAULT_VERSION = "3"
+
+# Maven finds no streaming jar for these releases. It is a thin layer over MapReduce's API, so an earlier one serves.
+_STREAMING_RELEASES = {"3.5.0": "3.4.2"}
 
 _ARTIFACTS = (
     "hadoop-common",
@@ -22,7 +25,6 @@ _ARTIFACTS = (
     "hadoop-mapreduce-client-hs",
     "hadoop-mapreduce-client-jobclient",
     "hadoop-mapreduce-client-shuffle",
-    "hadoop-streaming",
     "hadoop-yarn-client",
     "hadoop-yarn-server-nodemanager",
     "hadoop-yarn-server-resourcemanager",
@@ -42,16 +44,16 @@ class Distribution:
 
     @property
     def streaming_jar(self) -> Path:
-        for jar in sorted((self.home / _TOOLS).glob("hadoop-streaming-*.jar")):
-            return jar
-        raise ClusterError(
-            f"{self.home} has no {_TOOLS}/hadoop-streaming-*.jar. "
-            "Point HADOOP_HOME at an unpacked Apache Hadoop release, or unset it."
-        )
+        return self._jar(f"{_TOOLS}/hadoop-streaming-*.jar")
 
     @property
     def release(self) -> str:
-        return self.streaming_jar.stem.removeprefix("hadoop-streaming-")
+        return self._jar("share/hadoop/common/**/hadoop-common-[0-9]*.jar").stem.removeprefix("hadoop-common-")
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        """The major and minor numbers of the release."""
+        return tuple(map(int, re.findall(r"\d+", self.release)[:2]))
 
     @property
     def classpath(self) -> list[str]:
@@ -60,12 +62,20 @@ class Distribution:
         jars = [f"{shared}/{component}/{pattern}" for component in components for pattern in ("*", "lib/*")]
         return [*jars, f"{shared}/hdfs"]  # The last entry holds HDFS's webapps folder.
 
+    def _jar(self, pattern: str) -> Path:
+        # Apache's release has jars of tests and sources too, under longer names.
+        if jars := list(self.home.glob(pattern)):
+            return min(jars, key=lambda jar: len(jar.name))
+        raise ClusterError(
+            f"{self.home} has no {pattern}. Point HADOOP_HOME at an unpacked Apache Hadoop release, or unset it."
+        )
+
 
 def find_distribution(version: str | None) -> Distribution:
     """Return HADOOP_HOME unless another major version is wanted, and otherwise the cached jars."""
     if home := os.environ.get("HADOOP_HOME"):
         installed = Distribution(Path(home).resolve())
-        if version in (None, installed.release.partition(".")[0]):
+        if version in (None, str(installed.version[0])):
             return installed
     release = RELEASES[version or DEFAULT_VERSION]
     return Distribution(maven.cached(f"hadoop-{release}", lambda home: _assemble(release, home)))
@@ -83,7 +93,8 @@ def _assemble(release: str, home: Path) -> None:
     tests_jar.unlink()
 
     (home / _TOOLS).mkdir(parents=True)
-    shutil.move(jars / f"hadoop-streaming-{release}.jar", home / _TOOLS)
+    [streaming_jar] = jars.glob("hadoop-streaming-*.jar")
+    streaming_jar.move_into(home / _TOOLS)
 
 
 def _download(release: str, project: Path, destination: Path) -> None:
@@ -97,13 +108,17 @@ def _download(release: str, project: Path, destination: Path) -> None:
 
 
 def _project_file(release: str) -> str:
-    def dependency(artifact: str, extra: str = "") -> str:
+    def dependency(artifact: str, version: str = release, extra: str = "") -> str:
         return (
             "<dependency><groupId>org.apache.hadoop</groupId>"
-            f"<artifactId>{artifact}</artifactId><version>{release}</version>{extra}</dependency>\n"
+            f"<artifactId>{artifact}</artifactId><version>{version}</version>{extra}</dependency>\n"
         )
 
-    dependencies = [*map(dependency, _ARTIFACTS), dependency("hadoop-hdfs", "<classifier>tests</classifier>")]
+    dependencies = [
+        *map(dependency, _ARTIFACTS),
+        dependency("hadoop-streaming", _STREAMING_RELEASES.get(release, release)),
+        dependency("hadoop-hdfs", extra="<classifier>tests</classifier>"),
+    ]
     return (
         "<project><modelVersion>4.0.0</modelVersion>\n"
         f"<groupId>kavosh</groupId><artifactId>hadoop-jars</artifactId><version>{release}</version>\n"

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 DEBIAN_PACKAGES = {
-    "java": "default-jre-headless",
     "mvn": "maven",
     "ip": "iproute2",
     "unshare": "util-linux",

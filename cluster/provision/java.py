@@ -1,9 +1,17 @@
 """Find Java, and the options that Hadoop needs from it."""
 
 import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from .errors import ClusterError, require
+from .distribution import Distribution
+from .errors import ClusterError
+
+SYSTEM_JAVAS = Path("/usr/lib/jvm")
 
 _REFLECTED_PACKAGES = (
     "java.io",
@@ -19,12 +27,15 @@ _REFLECTED_PACKAGES = (
     "sun.security.x509",
 )
 
-# Hadoop reflects on packages that Java 17 seals. The first option lets Java 8 skip the others.
+# Hadoop reflects on packages that Java seals. The first option lets an older Java skip those that it lacks.
 COMPATIBILITY_OPTIONS = (
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-Djava.net.preferIPv4Stack=true",
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _REFLECTED_PACKAGES),
     "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
+    # Java 25 otherwise warns on stderr of Hadoop's native libraries and its use of sun.misc.Unsafe.
+    "--enable-native-access=ALL-UNNAMED",
+    "--sun-misc-unsafe-memory-access=allow",
 )
 
 # A JVM that lives for seconds never earns back the optimising compiler or a parallel collector.
@@ -32,10 +43,38 @@ COMPATIBILITY_OPTIONS = (
 QUICK_START_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
 
 
-def find_java_home() -> Path:
-    """Return JAVA_HOME, or else the installation behind the `java` on the PATH."""
+def find_java_home(distribution: Distribution) -> Path:
+    """Return the first Java that can run a release: JAVA_HOME, the PATH's, or the newest that the system has."""
+    if distribution.version >= (3, 5):
+        suitable, wanted = range(17, sys.maxsize), "17 or later"
+    else:  # These call Subject.getSubject, which throws from Java 23 on.
+        suitable, wanted = range(8, 23), "8 to 22"
+    for home in _java_homes():
+        if _major_version(home) in suitable:
+            return home.resolve()
+    raise ClusterError(
+        f"Hadoop {distribution.release} needs Java {wanted}, and there is none in JAVA_HOME, on the PATH or in "
+        f"{SYSTEM_JAVAS}. Install one (Debian 12: apt-get install openjdk-17-jre-headless; Debian 13: "
+        "openjdk-21-jre-headless), or set JAVA_HOME."
+    )
+
+
+def _java_homes() -> Iterator[Path]:
     if configured := os.environ.get("JAVA_HOME"):
         if not Path(configured, "bin/java").is_file():
             raise ClusterError(f"JAVA_HOME is {configured}, which has no bin/java. Correct it or unset it.")
-        return Path(configured).resolve()
-    return Path(require("java")).resolve().parents[1]
+        yield Path(configured)
+    if program := shutil.which("java"):
+        yield Path(program).resolve().parents[1]
+    installed = {program.resolve().parents[1] for program in SYSTEM_JAVAS.glob("*/bin/java")}
+    yield from sorted(sorted(installed), key=_major_version, reverse=True)
+
+
+def _major_version(home: Path) -> int:
+    """Ask the program, since not every installation has a `release` file. One that does not run counts as 0."""
+    try:
+        answer = subprocess.run([home / "bin/java", "-version"], capture_output=True, text=True, check=False)
+    except OSError:
+        return 0
+    found = re.search(r'version "(?:1\.)?(\d+)', answer.stderr)  # Java 8 calls itself 1.8.
+    return int(found[1]) if found else 0

@@ -3,8 +3,6 @@
 import contextlib
 import fcntl
 import os
-import select
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -78,11 +76,8 @@ def stop(state: State) -> None:
         raise ClusterError("a cluster cannot be stopped from inside. Leave it first.")
     if pid is not None:
         with contextlib.suppress(ProcessLookupError):
-            master = os.pidfd_open(pid)
             # The data is about to go, so an orderly shutdown would save nothing.
-            signal.pidfd_send_signal(master, signal.SIGKILL)
-            select.select([master], [], [])  # The master ends last, once its namespace is empty.
-            os.close(master)
+            linux.kill_and_wait(pid)  # The master ends last, once its namespace is empty.
     state.discard_data()
 
 

@@ -18,7 +18,7 @@ def find_native_libraries(distribution: Distribution) -> Path:
     own = distribution.home / "lib/native"
     if (own / _LIBRARY).exists():
         return own
-    carrier = _CARRIERS["2" if distribution.release.startswith("2.") else "3"]
+    carrier = _CARRIERS["2" if distribution.version < (3,) else "3"]
     machine = platform.machine().replace("x86_64", "amd64")
     name = f"libhadoop-{carrier.rpartition(':')[2]}-{machine}"
     return maven.cached(name, lambda folder: _extract(carrier, machine, folder))

@@ -70,7 +70,7 @@ class Stores:
         self._write_record(launcher, variables)
         return variables
 
-    def _write_record(self, launcher: "_Launcher", urls: dict[str, str]) -> None:
+    def _write_record(self, launcher: _Launcher, urls: dict[str, str]) -> None:
         _write_private(self._record, json.dumps({"data": str(launcher.data), "pids": launcher.pids, "urls": urls}))
 
     def stop(self) -> None:

@@ -41,7 +41,7 @@ def _metric(site: Site, port: int, bean: str, name: str) -> int:
     try:
         connection.request("GET", f"/jmx?qry=Hadoop:{bean}")
         return int(json.load(connection.getresponse())["beans"][0][name])
-    except (OSError, HTTPException, ValueError, LookupError):
+    except OSError, HTTPException, ValueError, LookupError:
         return 0
     finally:
         connection.close()

@@ -1,6 +1,8 @@
 """Find Java, and the options that Hadoop needs from it."""
 
+import contextlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -12,6 +14,8 @@ from .distribution import Distribution
 from .errors import ClusterError
 
 SYSTEM_JAVAS = Path("/usr/lib/jvm")
+CURRENT_JAVAS = range(17, sys.maxsize)  # For Hadoop 3.5 and later.
+OLDER_JAVAS = range(8, 23)  # Earlier releases call Subject.getSubject, which throws from Java 23 on.
 
 _REFLECTED_PACKAGES = (
     "java.io",
@@ -42,21 +46,34 @@ COMPATIBILITY_OPTIONS = (
 # Performance data is filed under /tmp by process id, and ids repeat from one private cluster to the next.
 QUICK_START_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
 
+# The JVM's own warnings go to stdout by default, where they would mix with a file that a client prints.
+CLEAN_STDOUT_OPTIONS = ("-Xlog:disable", "-Xlog:all=warning:stderr", "-XX:+DisplayVMOutputToStderr")
+
 
 def find_java_home(distribution: Distribution) -> Path:
-    """Return the first Java that can run a release: JAVA_HOME, the PATH's, or the newest that the system has."""
-    if distribution.version >= (3, 5):
-        suitable, wanted = range(17, sys.maxsize), "17 or later"
-    else:  # These call Subject.getSubject, which throws from Java 23 on.
-        suitable, wanted = range(8, 23), "8 to 22"
-    for home in _java_homes():
-        if _major_version(home) in suitable:
-            return home.resolve()
+    """Return a Java that can run a release, or say how to install one."""
+    is_current = distribution.version >= (3, 5)
+    if home := find_java(CURRENT_JAVAS if is_current else OLDER_JAVAS):
+        return home
+    wanted = f"{CURRENT_JAVAS[0]} or later" if is_current else f"{OLDER_JAVAS[0]} to {OLDER_JAVAS[-1]}"
+    package = "default-jre-headless" if is_current else older_java_package()
     raise ClusterError(
         f"Hadoop {distribution.release} needs Java {wanted}, and there is none in JAVA_HOME, on the PATH or in "
-        f"{SYSTEM_JAVAS}. Install one (Debian 12: apt-get install openjdk-17-jre-headless; Debian 13: "
-        "openjdk-21-jre-headless), or set JAVA_HOME."
+        f"{SYSTEM_JAVAS}. Install one (Debian: apt-get install {package}), or set JAVA_HOME."
     )
+
+
+def find_java(versions: range) -> Path | None:
+    """Return the first home with one of the versions: JAVA_HOME, the PATH's, then the system's from the newest."""
+    return next((home.resolve() for home in _java_homes() if _major_version(home) in versions), None)
+
+
+def older_java_package() -> str:
+    """Debian 12 has only Java 17. Debian 13 and Ubuntu have 21."""
+    with contextlib.suppress(OSError):
+        if platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm":
+            return "openjdk-17-jre-headless"
+    return "openjdk-21-jre-headless"
 
 
 def _java_homes() -> Iterator[Path]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .configuration import Configuration
+from .java import CLEAN_STDOUT_OPTIONS
 
 PACKAGE_PARENT = Path(__file__).resolve().parents[1]
 
@@ -19,7 +20,7 @@ class Plan:
     @property
     def java(self) -> list[str]:
         """The start of a daemon's or a client's command line."""
-        return [str(self.java_home / "bin/java"), *self.configuration.java_options]
+        return [str(self.java_home / "bin/java"), *self.configuration.java_options, *CLEAN_STDOUT_OPTIONS]
 
     def environment_of(self, user: str) -> dict[str, str]:
         """The variables that make a command run as one of the cluster's users."""

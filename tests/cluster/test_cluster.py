@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import psutil
 import pytest
-from clusters import LAUNCHER, launch
+from clusters import LAUNCHER, cluster_up, launch
 
 
 def test_each_worker_gets_its_own_size_and_role(tmp_path):
@@ -45,6 +45,20 @@ def test_kerberos_on_simulated_workers_is_refused_before_anything_starts(tmp_pat
     assert result.returncode == 1
     assert "Leave out --workers" in result.stderr
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.hadoop
+def test_a_job_runs_as_its_user_and_virtual_memory_is_checked(tmp_path):
+    with cluster_up(tmp_path, "--version", "3") as cluster:
+        cluster.run("sh", "-c", "echo line | hadoop fs -put - in")
+        streaming = 'hadoop jar "$HADOOP_STREAMING_JAR" -D mapreduce.job.maps=1 -D mapreduce.map.maxattempts=1'
+        cluster.run("sh", "-c", f"{streaming} -input in -output out -mapper cat -reducer cat")
+        assert cluster.run("hadoop", "fs", "-stat", "%u", "out/_SUCCESS") == ("analyst\n", "")
+
+        mapper = "python3 -c 'import mmap, time; held = mmap.mmap(-1, 3 << 30); time.sleep(60)'"
+        job = f'{streaming} -input in -output killed -mapper "{mapper}" -numReduceTasks 0'
+        cluster.run("sh", "-c", job, status=1)
+    assert "beyond the 'VIRTUAL' memory limit" in (tmp_path / "logs/localhost-nodemanager.log").read_text()
 
 
 @pytest.mark.hadoop

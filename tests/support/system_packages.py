@@ -11,9 +11,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "cluster"))
+from provision import java
+
 PACKAGES = {
     "git": "git",
-    "java": "default-jre-headless",
     "mvn": "maven",
     "ip": "iproute2",
     "unshare": "util-linux",
@@ -31,6 +33,10 @@ def missing_packages():
         return missing
     path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])  # A plain user's PATH lacks the KDC's folder.
     missing += [package for program, package in PACKAGES.items() if not shutil.which(program, path=path)]
+    if not java.find_java(java.CURRENT_JAVAS):
+        missing.append("default-jre-headless")
+    if not java.find_java(java.OLDER_JAVAS):  # For Hadoop 2.
+        missing.append(java.older_java_package())
     if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         missing.append("postgresql")
     if not shutil.which("chromium") and not shutil.which("chromium-browser"):

@@ -38,6 +38,12 @@ class Configuration:
         options = [*COMPATIBILITY_OPTIONS, *(QUICK_START_OPTIONS if self.private else ())]
         return [*options, self.realm.java_option] if self.realm else options
 
+    @property
+    def classpath(self) -> list[str]:
+        """For daemons and containers. Classes that come with the native libraries take the place of Hadoop's."""
+        jars = self.distribution.classpath
+        return [str(self.realm.native_libraries), *jars] if self.realm else jars
+
     def write(self, folder: Path) -> None:
         """Write a HADOOP_CONF_DIR for each host, as `folder/HOST`. Clients use the master's."""
         worker_names = "".join(f"{worker.name}\n" for worker in self.site.workers)
@@ -79,8 +85,8 @@ class Configuration:
         return min(3, len(self.site.workers))
 
     @property
-    def _classpath(self) -> str:
-        return ",".join(["$HADOOP_CONF_DIR", *self.distribution.classpath])
+    def _container_classpath(self) -> str:
+        return ",".join(["$HADOOP_CONF_DIR", *self.classpath])
 
     def _core(self) -> Properties:
         properties: Properties = {
@@ -110,7 +116,7 @@ class Configuration:
             "yarn.resourcemanager.webapp.address": f"{master}:{RESOURCE_MANAGER_WEB_PORT}",
             "yarn.resourcemanager.connect.retry-interval.ms": 1000,
             "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": self._heartbeat_ms,
-            "yarn.application.classpath": self._classpath,
+            "yarn.application.classpath": self._container_classpath,
             "yarn.scheduler.maximum-allocation-mb": max(worker.memory_mb for worker in workers),
             "yarn.scheduler.maximum-allocation-vcores": max(worker.cores for worker in workers),
             "yarn.log-aggregation-enable": True,
@@ -145,7 +151,7 @@ class Configuration:
         java_options = " ".join([*self.java_options, "-DHADOOP_USER_NAME=$USER"])
         properties: Properties = {
             "mapreduce.framework.name": "yarn",
-            "mapreduce.application.classpath": self._classpath,
+            "mapreduce.application.classpath": self._container_classpath,
             "mapreduce.jobhistory.address": f"{self.site.master}:{HISTORY_PORT}",
             "mapreduce.jobhistory.webapp.address": f"{self.site.master}:19888",
             "mapreduce.client.submit.file.replication": self._replication,

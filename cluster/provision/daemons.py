@@ -78,7 +78,7 @@ class Daemons:
 
     def _java_command(self, name: str) -> list[str]:
         realm = self._plan.configuration.realm
-        classpath = [self._environment["HADOOP_CONF_DIR"], *self._plan.configuration.distribution.classpath]
+        classpath = [self._environment["HADOOP_CONF_DIR"], *self._plan.configuration.classpath]
         return [
             *self._plan.java,
             # Not a variable, because Hadoop 2 passes the NodeManager's whole environment on to tasks.

@@ -52,6 +52,7 @@ def test_a_job_runs_as_its_user_and_virtual_memory_is_checked(tmp_path):
     with cluster_up(tmp_path, "--version", "3") as cluster:
         cluster.run("sh", "-c", "echo line | hadoop fs -put - in")
         streaming = 'hadoop jar "$HADOOP_STREAMING_JAR" -D mapreduce.job.maps=1 -D mapreduce.map.maxattempts=1'
+        streaming += " -D mapred.child.java.opts='-Xmx200m -XX:CompressedClassSpaceSize=96m'"
         cluster.run("sh", "-c", f"{streaming} -input in -output out -mapper cat -reducer cat")
         assert cluster.run("hadoop", "fs", "-stat", "%u", "out/_SUCCESS") == ("analyst\n", "")
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import subprocess
 import sys
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.inputs import CACHE, public
+from benchmarks.large_job import bare_job
 from benchmarks.measuring import kavosh_command, measure, with_services
 from benchmarks.peers import contender
 from benchmarks.report import at_least, at_most
@@ -31,9 +31,8 @@ def on_hadoop() -> dict[str, float]:
     path = public("real/groceries.csv")
     groceries = partial(job_seconds, "rules", path, runner="hadoop", min_support=0.001, min_confidence=0.5)
     groceries()  # Ships the environment.
-    subprocess.run(["hadoop", "fs", "-put", path, "/small"], check=True)
-    cat = ["hadoop", "jar", os.environ["HADOOP_STREAMING_JAR"], "-input", "/small", "-mapper", "cat", "-reducer", "cat"]
-    bare = min(measure([*cat, "-output", f"/out{number}"]).seconds for number in range(2))
+    subprocess.run(["hadoop", "fs", "-put", path, "small"], check=True)
+    bare = min(bare_job("small", f"out{number}", "cat") for number in range(2))
     return {"cat": bare, "groceries": groceries()} | seconds_under("hadoop")
 
 

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from benchmarks import report
 from benchmarks.studies.nodes import PAPERS_RULE_NODES, Spread
-from kavosh.kernels.types import NO_ID
 from kavosh.mining.node_rows import SEARCH_OVERHEAD
 
 # Sales grow in step with the scale factor, from 2.88 million store and 0.72 million web lines at SF1.
@@ -42,8 +41,6 @@ def stages(measured: Measured) -> list[Stage]:
         nodes, shuffled, core_seconds = MAPPER_NODES, job["shuffle bytes"] * growth, job["seconds"] * measured.cores
         if job is measured.jobs[-1]:
             nodes, shuffled, core_seconds = PAPERS_RULE_NODES, spread.shuffled * BASKETS, core_seconds * spread.balance
-        elif job is not measured.jobs[0]:
-            shuffled = 0  # Item counts, which do not grow with the lines of a mapper.
         seconds = core_seconds * growth / (nodes * CORES), shuffled / (nodes * BYTES_PER_SECOND)
         found.append(Stage(job["pass"], nodes, shuffled, seconds[0] / 3600, seconds[1] / 3600))
     return found
@@ -62,19 +59,11 @@ def describe(measured: Measured) -> list[str]:
         [title, nodes, f"{shuffled / TB:.1f}", f"{computing:.2f}", f"{sending:.2f}"]
         for title, nodes, shuffled, computing, sending in projected
     ]
-    share = measured.spreads[PAPERS_RULE_NODES].fullest_share * BASKETS
-    rows_on_a_node = BASKETS * (1 - (1 - 1 / PAPERS_RULE_NODES) ** LINES_PER_BASKET)
-    limits = [
-        ["Memory of one of 15 rule nodes", SEARCH_OVERHEAD * share / 10**9, MEMORY / 10**9, "GB"],
-        ["Rows on one of 15 rule nodes", rows_on_a_node / 10**9, NO_ID / 10**9, "billion"],
-        ["One Redis as `--reducer-store`", measured.stored_per_basket * BASKETS / 10**9, MEMORY / 10**9, "GB"],
-    ]
+    share = SEARCH_OVERHEAD * measured.spreads[PAPERS_RULE_NODES].fullest_share * BASKETS
     return [
         report.table(["Job (projected)", "Nodes", "Shuffle, TB", "Computing, hours", "Sending, hours"], rows),
-        f"That is about {hours:.1f} hours in all, were it not for these limits:",
-        report.table(
-            ["Limit (projected)", "Needed", "There is"],
-            ([what, *(f"{figure:,.1f} {unit}" for figure in figures)] for what, *figures, unit in limits),
-        ),
-        f"A share fits a node's memory from about {shares_needed(measured.spreads):,} rule tasks (`--nodes`).",
+        f"That is about {hours:.1f} hours in all, before any spilling. One of 15 rule nodes would need "
+        f"{share / 10**9:,.0f} GB to search its share at once, and shares fit from about "
+        f"{shares_needed(measured.spreads):,} rule tasks. A `--reducer-store` would hold "
+        f"{measured.stored_per_basket * BASKETS / 10**9:,.0f} GB.",
     ]

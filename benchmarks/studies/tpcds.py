@@ -44,8 +44,8 @@ def with_servers() -> dict[str, list[dict[str, Any]]]:
         into_postgres(Table("store_sales", scale, scale, "parquet"), database)
         runs["postgresql"].append(mined(database, scale, tries=2, table="store_sales"))
         subprocess.run(["psql", database, "-qc", "DROP TABLE store_sales"], check=True)
-        subprocess.run(["hadoop", "fs", "-put", sales(scale), f"/sf{scale}"], check=True)
-        runs["hadoop"].append(mined(f"hdfs:///sf{scale}", scale, runner="hadoop", nodes=2))
+        subprocess.run(["hadoop", "fs", "-put", sales(scale), f"/warehouse/sf{scale}"], check=True)
+        runs["hadoop"].append(mined(f"hdfs:///warehouse/sf{scale}", scale, runner="hadoop", nodes=2))
     return runs
 
 

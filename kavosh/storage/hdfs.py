@@ -32,6 +32,8 @@ def translated() -> Iterator[None]:
     except RuntimeError as error:
         if refusal := re.search(r"Permission denied.*?(?=\\n|$)", str(error)):
             raise denied(refusal[0].replace("\\", "")) from None
+        if "GSS_S_" in str(error):
+            raise denied("Kerberos has no valid ticket for you. Run kinit") from None
         raise OSError(str(error).partition("\\n")[0]) from None
 
 

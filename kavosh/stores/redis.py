@@ -9,8 +9,8 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import batched, groupby
 from typing import Any
 
 from kavosh.common.servers import Server
@@ -22,7 +22,7 @@ except ImportError:
     raise missing_extra("Redis", "stores") from None
 
 SCRATCH_SECONDS = 6 * 3600
-FIELDS_PER_READ = 8
+FIELDS_PER_READ, SHARDS = 8, 1024
 DEFAULTS = {"socket_connect_timeout": 10, "socket_timeout": 120}
 
 
@@ -64,19 +64,25 @@ class Redis:
         return f"kavosh:{kind}:{self.name}"
 
     def read(self, key: str, fields: Iterable[str]) -> Iterator[bytes]:
-        waiting = iter(fields)
-        while some := list(islice(waiting, FIELDS_PER_READ)):
-            with self.talking() as client:
-                values = client.hmget(key, some)
-            if None in values:
-                raise self.lost()
-            yield from values
+        for home, own in groupby(fields, partial(home_of, key)):
+            for some in batched(own, FIELDS_PER_READ, strict=False):
+                with self.talking() as client:
+                    values = client.hmget(home, some)
+                if None in values:
+                    raise self.lost()
+                yield from values
 
     def lost(self) -> StoreError:
         return StoreError(
             f"Redis at {self.server} has lost data that was written to it. It restarted without its append-only "
             "file, or evicted keys: set maxmemory-policy to noeviction, and run again."
         )
+
+
+def home_of(key: str, field: str) -> str:
+    """A field that begins with a shard's number is in that shard of the key."""
+    shard = re.match(r"shard(\d+)-", field)
+    return f"{key}:{shard[1]}" if shard else key
 
 
 class ScratchSpace:
@@ -90,14 +96,20 @@ class ScratchSpace:
 
     def put(self, value: bytes) -> str:
         """Returns the field."""
-        field = secrets.token_hex(12)
-        self.put_all({field: value})
+        field = (f"shard{secrets.randbelow(self.shards)}-" if self.shards else "") + secrets.token_hex(12)
+        self.put_all({field: value}, home_of(self.key, field))
         return field
 
-    def put_all(self, values: dict[str, bytes]) -> None:
+    @property
+    def shards(self) -> int:
+        """What no name will keep is spread over all of a cluster's nodes, and so may outgrow one."""
         with self.store.talking() as client:
-            client.pipeline().hset(self.key, mapping=values).expire(self.key, SCRATCH_SECONDS).execute()
+            return SHARDS if isinstance(client, redis.RedisCluster) and not self.store.name else 0
+
+    def put_all(self, values: dict[str, bytes], key: str | None = None) -> None:
+        with self.store.talking() as client:
+            client.pipeline().hset(key or self.key, mapping=values).expire(key or self.key, SCRATCH_SECONDS).execute()
 
     def clear(self) -> None:
         with suppress(StoreError), self.store.talking() as client:  # If this fails, it expires.
-            client.unlink(self.key)
+            client.unlink(self.key, *(f"{self.key}:{shard}" for shard in range(self.shards)))

@@ -72,9 +72,9 @@ def test_every_kernel_stays_within_its_arrays(tmp_path):
         "offers",
         "apriori_mr",
     )
-    folders += ("api/test_mlxtend.py", "results/test_results.py")
+    folders += ("api/test_mlxtend.py", "results/test_results.py", "mining/test_spilling.py")
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "KAVOSH_CACHE": str(tmp_path)}
-    chosen = "not job and not local and not papers and not published"
+    chosen = "not job and not local and not papers and not published and not many_times and not one_node"
     run(
         sys.executable,
         "-m",

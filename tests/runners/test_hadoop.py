@@ -1,25 +1,27 @@
 """The jobs on real HDFS and YARN. A job costs some ten seconds, so each test checks several things."""
 
 import gzip
+import json
 import platform
 import re
 import shutil
 import signal
 import sys
 import time
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pyarrow.parquet as pq
 import pytest
-from clusters import cluster_up
+from clusters import CONTAINERS, OnCluster, Trouble
 from helpers import in_order
 from pyarrow import csv
 
 import kavosh
 from kavosh.runners.mrjob.lines import label_for
+from kavosh.stages.mine_patterns import FULLEST_NODE
 from kavosh.synthetic.quest import Quest, write_baskets
 from kavosh.synthetic.vas import Vas, write_log
 
@@ -29,8 +31,9 @@ ASKED = ["--min-count", "40", "--min-confidence", "0.5"]
 ON_HADOOP = ["--runner", "hadoop", "--nodes", "3"]
 HISTORY = "/tmp/hadoop-yarn/staging/history"
 SPLITS = ["-D", "mapreduce.job.maps=3"]
-# Tasks share the application master's container when the input is small. Most tests want real ones.
-CONTAINERS = ["-D", "mapreduce.job.ubertask.enable=false"]
+ROOT = Path(__file__).parents[2]
+# For a job that is not ours. Java would otherwise reserve more than a stock container may.
+SMALL_JVM = "-D mapred.child.java.opts='-Xmx200m -XX:CompressedClassSpaceSize=96m'"
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +46,6 @@ def baskets(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(baskets):
     return in_order(kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5))
-
-
-def loaded(cluster, folder, tmp_path):
-    cluster.python(f"import kavosh; kavosh.load({folder!r}).write({str(tmp_path / 'loaded.parquet')!r})")
-    return in_order(kavosh.load(tmp_path / "loaded.parquet"))
 
 
 def job_settings(cluster):
@@ -65,48 +63,84 @@ def task_logs(cluster):
     return "".join(cluster.run(*command, each)[0] for each in sorted(re.findall(r"application_\S+", listed))[-2:])
 
 
-class OnCluster:
-    options = ()
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def cluster(cls, tmp_path_factory):
-        with cluster_up(tmp_path_factory.mktemp("cluster"), *cls.options) as started:
-            yield started
-
-
 class OnEveryCluster(OnCluster):
     def test_the_runner_gives_the_embedded_rows_and_cleans_up(self, cluster, baskets, expected, tmp_path):
-        cluster.kavosh("rules", baskets, *ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *CONTAINERS)
+        asked = [*ASKED, *ON_HADOOP, "-o", tmp_path / "a.parquet", "--", *SPLITS, *CONTAINERS]
+        said = cluster.kavosh("rules", baskets, *asked)[1]
         found = kavosh.load(tmp_path / "a.parquet")
         assert in_order(found) == expected
         counters = found.parameters["counters"]
         assert counters["baskets"] == 20_000
+        assert [job["pass"] for job in found.parameters["passes"]] == ["Converting", "Mining"]
+        assert all(f"{job['id']}, tracked at http://" in said for job in found.parameters["passes"])
         assert all(counters[name] > 0 for name in ("collapsed rows", "shuffle bytes", "search steps on node 2"))
         assert cluster.leftovers() == []
 
-    def test_the_printed_commands_give_them_too(self, cluster, baskets, expected, tmp_path):
+
+class OnEachVersion(OnEveryCluster):
+    def test_a_printed_script_takes_its_input_when_it_runs_and_can_run_twice_at_once(
+        self, cluster, baskets, expected, tmp_path
+    ):
         lines = baskets.read_bytes().splitlines(keepends=True)
-        (tmp_path / "parts").mkdir()
+        (tmp_path / "parts/day=1").mkdir(parents=True)
         (tmp_path / "parts/_SUCCESS").write_text("no,basket")
-        (tmp_path / "parts/part-0").write_bytes(b"".join(lines[:15_000]))
-        (tmp_path / "parts/part-1.gz").write_bytes(gzip.compress(b"".join(lines[15_000:])))
-        cluster.run("hadoop", "fs", "-put", tmp_path / "parts", "/parts")
-        printing = ["--print-commands", "--nodes", "3", "-o", "hdfs:///rules", "--", *SPLITS]
-        script, note = cluster.kavosh("rules", "hdfs:///parts", *ASKED, *printing)
-        assert [line.split()[1] for line in script.splitlines()] == ["fs", "jar", "jar", "jar"]
-        log = cluster.run("sh", "-e", "-c", script)[1]
-        assert "Launched reduce tasks=3" in log or "Launched reduce tasks=4" in log
-        assert min(map(int, re.findall(r"number of splits:(\d+)", log))) >= 3
-        assert loaded(cluster, "hdfs:///rules", tmp_path) == expected
-        assert cluster.run("hadoop", "fs", "-ls", "-C", "/rules")[0].split() == [
-            "/rules/_SUCCESS",
-            "/rules/part-00000.parquet",
-        ]
+        (tmp_path / "parts/day=1/part-0").write_bytes(b"".join(lines[:15_000]))
+        (tmp_path / "later.gz").write_bytes(gzip.compress(b"".join(lines[15_000:])))
+        cluster.run("hadoop", "fs", "-put", tmp_path / "parts", "/warehouse/parts")
+        printing = ["--print-commands", "--overwrite", "--fail-if-empty", "--summary", tmp_path / "summary.json"]
+        printing += ["-o", "hdfs:///warehouse/out/rules", "--", *SPLITS]
+        script, note = cluster.kavosh("rules", "hdfs:///warehouse/parts", *ASKED, *printing)
+        (path := tmp_path / "mine.sh").write_text(script)
+        later = f"hadoop fs -mkdir /warehouse/parts/day=2 && hadoop fs -put {tmp_path}/later.gz /warehouse/parts/day=2"
+        cluster.run("sh", "-c", later)
+        cluster.python("import kavosh; kavosh.mine_rules([[1, 2], [3]]).write('hdfs:///warehouse/out/rules')")
+
+        with (
+            cluster.start("sh", path) as first,
+            cluster.start("sh", path, "/warehouse/parts/day=2", "/warehouse/out/day 2") as second,
+            ThreadPoolExecutor() as pool,
+        ):
+            said = list(pool.map(lambda run: run.communicate()[1], (first, second)))
+        assert (first.returncode, second.returncode) == (0, 0), said
+        assert cluster.load("hdfs:///warehouse/out/rules") == expected
+        of_day_2 = kavosh.mine_rules(tmp_path / "later.gz", min_count=40, min_confidence=0.5)
+        assert cluster.load("hdfs:///warehouse/out/day 2") == in_order(of_day_2)
+        summary = json.loads((tmp_path / "summary.json").read_text())
+        assert (summary["baskets"], summary["rows"]) in ((20_000, len(expected)), (5000, len(of_day_2)))
+        assert [job["id"] in "".join(said) and job["url"][:4] for job in summary["jobs"]] == ["http"] * 3
+        inside = ["", "/_SUCCESS", "/part-00000.parquet"]
+        assert cluster.listed("/warehouse/out") == [name + each for name in ("day 2", "rules") for each in inside]
         cluster.run("hadoop", "fs", "-rm", "-r", re.search(r"hdfs://[^:]+", note)[0])
+        assert cluster.leftovers() == []
+
+    def test_a_script_of_jobs_in_stock_containers_with_trouble_and_shares_ten_times_their_memory(
+        self, cluster, tmp_path
+    ):
+        write_baskets(Quest(baskets=200_000, items=300, size=14, patterns=40), tmp_path / "a.dat")
+        asked, trouble = ["--min-count=2000", "--top=200", "--nodes=3", "--memory=1MB"], Trouble(tmp_path)
+        asked += ["-Dmapreduce.map.memory.mb=1024", "-Dmapreduce.reduce.memory.mb=1024", *trouble.arguments]
+        cluster.run(
+            sys.executable, ROOT / "jobs/rules.py", "-r", "hadoop", *asked, tmp_path / "a.dat", "--output-dir", "best"
+        )
+        assert trouble.has_hit("mine_patterns")
+        assert cluster.load("hdfs:///user/analyst/best") == in_order(
+            kavosh.mine_rules(tmp_path / "a.dat", min_count=2000, top=200)
+        )
+        assert kavosh.load(cluster.state / "loaded.parquet").parameters["counters"][FULLEST_NODE] > 10 * 2**20
+
+    def test_the_manuals_line(self, cluster, tmp_path):
+        write_log(Vas(20_000, 200), tmp_path / "log.csv")
+        (line,) = re.findall(r"^ASK=.*?^```", (ROOT / "docs/hadoop.md").read_text(), re.MULTILINE | re.DOTALL)
+        shipped = cluster.run("hadoop", "fs", "-ls", "-C", "hdfs:///user/analyst/tmp/mrjob/kavosh-environment-*")[
+            0
+        ].split()[0]
+        line = line.removesuffix("```").replace("hdfs:///apps/kavosh.tar.gz", shipped)
+        cluster.run("sh", "-ec", f"cd {ROOT}; hadoop fs -put {tmp_path}/log.csv /warehouse/services; {line}")
+        expected = kavosh.mine_rules(tmp_path / "log.csv", min_support=0.01)
+        assert cluster.load("hdfs:///warehouse/rules") == in_order(expected)
 
 
-class TestHadoop2(OnEveryCluster):
+class TestHadoop2(OnEachVersion):
     options = ("--version", "2")
 
     def test_bad_input_is_named_with_its_line_and_not_retried(self, cluster, tmp_path):
@@ -149,25 +183,43 @@ class TestHadoop2(OnEveryCluster):
 
     def test_offers(self, cluster, baskets, tmp_path):
         (rules := kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5)).write(tmp_path / "rules.parquet")
-        asked = ["--rules", tmp_path / "rules.parquet", "--runner=hadoop", "-o", tmp_path / "offers.parquet"]
-        cluster.kavosh("recommend", baskets, *asked, "--", *SPLITS)
-        kavosh.recommend(baskets, rules).write(tmp_path / "embedded.parquet")
-        found, embedded = (pq.read_table(tmp_path / f"{name}.parquet").to_pylist() for name in ("offers", "embedded"))
-        assert len(found) > 1000
-        assert sorted(map(repr, found)) == sorted(map(repr, embedded))
+        asked = [
+            "--rules",
+            tmp_path / "rules.parquet",
+            "--print-commands",
+            "--nodes=2",
+            "-o",
+            "hdfs:///warehouse/offers",
+        ]
+        script, note = cluster.kavosh("recommend", baskets, *asked, "--", *SPLITS)
+        cluster.run("sh", "-c", script)
+        assert cluster.load("hdfs:///warehouse/offers") == in_order(kavosh.recommend(baskets, rules))
+        assert "exists already" in cluster.run("sh", "-c", script, status=2)[1]
+        said = cluster.run("sh", "-c", script, "sh", "/warehouse/nothing", "/warehouse/none/offers", status=2)[1]
+        assert re.search("^kavosh: There is no file hdfs://.*/warehouse/nothing", said, re.MULTILINE)
+        assert cluster.listed("/warehouse/none") == []
+        cluster.run("hadoop", "fs", "-rm", "-r", re.search(r"hdfs://[^:]+", note)[0])
 
     def test_of_two_runs_with_one_output_the_loser_removes_nothing(self, cluster, baskets, tmp_path):
         """The folder appears once the runs have checked that it is new."""
-        asked = [sys.executable, "-m", "kavosh", "itemsets", baskets, "--runner=hadoop", "-o", "hdfs:///race/best"]
+        asked = [
+            sys.executable,
+            "-m",
+            "kavosh",
+            "itemsets",
+            baskets,
+            "--runner=hadoop",
+            "-o",
+            "hdfs:///warehouse/race/best",
+        ]
         with cluster.start(*asked, "--top=5") as first, cluster.start(*asked, "--top=7") as second:
             said = {top: run.communicate()[1] for top, run in ((5, first), (7, second))}
-        assert sorted([first.returncode, second.returncode]) == [0, 1], said
+        assert [first.returncode, second.returncode].count(0) == 1, said
         won, lost = (5, 7) if first.returncode == 0 else (7, 5)
-        assert "was made by something else during this run" in said[lost]
+        assert re.search("was made by something else during this run|exists already", said[lost])
         assert f"Wrote {won} itemsets" in said[won]
-        assert len(loaded(cluster, "hdfs:///race/best", tmp_path)) == won
-        listed = cluster.run("hadoop", "fs", "-ls", "-R", "-C", "/race")[0].split()
-        assert listed == ["/race/best", "/race/best/_SUCCESS", "/race/best/part-00000.parquet"]
+        assert len(cluster.load("hdfs:///warehouse/race/best")) == won
+        assert cluster.listed("/warehouse/race") == ["best", "best/_SUCCESS", "best/part-00000.parquet"]
 
     def test_a_damaged_part_is_an_error_when_hadoop_logs_only_warnings(self, cluster, baskets, tmp_path):
         quiet = shutil.copytree(cluster.run("sh", "-c", "echo $HADOOP_CONF_DIR")[0].strip(), tmp_path / "conf")
@@ -183,9 +235,9 @@ class TestHadoop2(OnEveryCluster):
 
     def test_each_label_reaches_its_reducer_by_hadoops_own_partitioner(self, cluster, tmp_path):
         (tmp_path / "labels").write_text("".join(f"{label_for(reducer, 6)}\t{reducer}\n" for reducer in range(6)))
-        job = "hadoop jar $HADOOP_STREAMING_JAR -D mapreduce.job.ubertask.enable=true -D mapreduce.job.maps=1"
-        job += " -input /labels -output /labelled -mapper cat -reducer cat -numReduceTasks 6"
-        cluster.run("sh", "-c", f"hadoop fs -put {tmp_path}/labels / && {job} && hadoop fs -get /labelled {tmp_path}")
+        job = f"hadoop jar $HADOOP_STREAMING_JAR {SMALL_JVM} -D mapreduce.job.maps=1"
+        job += " -input labels -output labelled -mapper cat -reducer cat -numReduceTasks 6"
+        cluster.run("sh", "-c", f"hadoop fs -put {tmp_path}/labels && {job} && hadoop fs -get labelled {tmp_path}")
         parts = sorted((tmp_path / "labelled").glob("part-*"))
         assert [part.read_text().split()[1:] for part in parts] == [[str(reducer)] for reducer in range(6)]
 
@@ -195,25 +247,16 @@ class TestHadoop2(OnEveryCluster):
         cluster.kavosh("count", baskets, *asked, "--", *SPLITS)
         assert in_order(kavosh.load(tmp_path / "counted.parquet")) == expected
 
-    def test_a_file_that_is_denied_or_named_twice(self, cluster, baskets):
-        cluster.run("sh", "-c", "echo a,b | hadoop fs -Dfs.permissions.umask-mode=077 -put - /private.csv")
-        as_guest = ["env", "HADOOP_USER_NAME=guest", sys.executable, "-m", "kavosh", "rules", "--runner=hadoop"]
-        assert "Permission denied" in cluster.run(*as_guest, "hdfs:///private.csv", status=2)[1]
-        assert "named twice" in cluster.run(*as_guest, "hdfs:///private.csv", "hdfs:///priv*", status=2)[1]
 
-
-class TestHadoop3(OnEveryCluster):
+class TestHadoop3(OnEachVersion):
     options = ("--version", "3")
 
-    @pytest.mark.parametrize("with_stores", [False, True], ids=["shuffle", "stores"])
-    def test_killed_and_speculated_attempts_change_nothing(self, cluster, baskets, expected, tmp_path, with_stores):
-        (marks := tmp_path / "attempts").mkdir()
-        trouble = ["--files", Path(__file__).with_name("troubled_python.py")]
-        trouble += ["--python-bin", f"python3 troubled_python.py {marks}", "-D", "mapreduce.reduce.speculative=true"]
-        with cluster.stores() if with_stores else nullcontext({}) as stores:
+    def test_killed_and_speculated_attempts_change_nothing_in_the_stores(self, cluster, baskets, expected, tmp_path):
+        trouble = Trouble(tmp_path)
+        with cluster.stores() as stores:
             asked = [*ASKED, *ON_HADOOP, *chain(*stores.items()), "-o", tmp_path / "a.parquet"]
-            cluster.kavosh("rules", baskets, *asked, "--", *SPLITS, *trouble)
-        assert {"m_000000_1", "r_000000_1", "r_000002_1"} <= {path.name for path in marks.iterdir()}
+            cluster.kavosh("rules", baskets, *asked, "--", *SPLITS, *trouble.arguments)
+        assert trouble.has_hit("publish_triples")
         assert in_order(kavosh.load(tmp_path / "a.parquet")) == expected
 
     def test_a_task_outlives_the_timeout_until_ctrl_c_kills_the_job(self, cluster, tmp_path):
@@ -242,9 +285,9 @@ class TestThreeWorkers(OnEveryCluster):
         folders = " ".join(str(Path(path).parent) for path in private)
         probe = f"sh -c 'cat > /dev/null; hostname; python3 -V; ls {folders}; true'"
         script = (
-            f"hadoop fs -put /etc/passwd /probe && hadoop jar $HADOOP_STREAMING_JAR {' '.join(SPLITS)} -input /probe"
+            f"hadoop fs -put /etc/passwd probe && hadoop jar $HADOOP_STREAMING_JAR {SMALL_JVM} {SPLITS[0]}{SPLITS[1]}"
         )
-        script += f' -output /seen -numReduceTasks 0 -mapper "{probe}" && hadoop fs -cat /seen/part*'
+        script += f' -input probe -output seen -numReduceTasks 0 -mapper "{probe}" && hadoop fs -cat seen/part*'
         seen = cluster.run("sh", "-c", script)[0].split("\n")
         seen = {line.strip() for line in seen if line and not line.startswith("packageJobJar")}
         seen.remove(f"Python {platform.python_version()}")
@@ -257,12 +300,14 @@ class TestThreeWorkers(OnEveryCluster):
         (tmp_path / "log").mkdir()
         for part, rows in enumerate((log[:50_000], log[50_000:])):
             pq.write_table(rows, tmp_path / f"log/part-{part}.parquet")
-        cluster.run("hadoop", "fs", "-put", tmp_path / "log", "/log")
+        cluster.run("hadoop", "fs", "-put", tmp_path / "log", "/warehouse/log")
         roles = ["-Dmapreduce.map.node-label-expression=mapper", "-Dmapreduce.reduce.node-label-expression=rule"]
         asked = ["--min-count=20", "--prune", "--alpha=0.01", "--runner=hadoop", "--nodes=2"]
-        cluster.kavosh("rules", "hdfs:///log", *asked, "-o", "hdfs:///offers", "--", *roles, *CONTAINERS)
+        cluster.kavosh(
+            "rules", "hdfs:///warehouse/log", *asked, "-o", "hdfs:///warehouse/offers", "--", *roles, *CONTAINERS
+        )
         expected = kavosh.mine_rules(tmp_path / "log.csv", min_count=20, prune=True, alpha=0.01)
-        assert loaded(cluster, "hdfs:///offers", tmp_path) == in_order(expected)
+        assert cluster.load("hdfs:///warehouse/offers") == in_order(expected)
         logs = task_logs(cluster)
         assert {"worker1", "worker3"} <= set(re.findall(r"Container: \S+ on (worker\d)", logs))
         assert "Compiling" not in logs

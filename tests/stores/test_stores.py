@@ -24,8 +24,10 @@ from servers import STORES, OwnRedis, exported, stores_up, wait_until
 
 import kavosh
 from benchmarks.measuring import store_urls
+from kavosh.common.servers import redis_url
 from kavosh.runners.mrjob import simulators
 from kavosh.stores import mapper_store, postgres
+from kavosh.stores.redis import Redis, ScratchSpace
 from kavosh.synthetic.quest import Quest, write_baskets
 
 ASKED = {"min_count": 30, "min_confidence": 0.5}
@@ -491,7 +493,17 @@ def test_redis_in_cluster_mode(tmp_path):
         wait_until(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
         for name in ("shop", "till", "{web}"):
             assert stored_and_published(f"{nodes[0].url}/{name}") == ["b"]
-        assert sum(node.client.dbsize() > 0 for node in nodes) > 1
+        kept = [node.client.dbsize() for node in nodes]
+        assert sum(keys > 0 for keys in kept) > 1
+
+        scratch = ScratchSpace(Redis(redis_url(nodes[0].url)), "run")
+        fields = [scratch.put(b"%d" % number) for number in range(60)]
+        assert all(node.client.dbsize() > keys for node, keys in zip(nodes, kept, strict=True))
+        assert list(map(int, scratch.store.read(scratch.key, fields))) == list(range(60))
+        scratch.clear()
+        found = kavosh.mine_itemsets([["a", "b"], ["a"]], reducer_store=nodes[0].url, rule_store=nodes[1].url, nodes=2)
+        assert counts_in(found) == {"a": 2, "b": 1, "ab": 1}
+        assert [node.client.dbsize() for node in nodes] == kept
 
 
 @pytest.mark.parametrize(("day", "quantity"), [("date", "int"), ("text", "int"), ("date", "text")])

@@ -5,12 +5,17 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+from helpers import in_order
 from servers import STORES, exported
 
+import kavosh
 from benchmarks.measuring import store_urls
 from kavosh.options.declaring import flag_of
 
 LAUNCHER = Path(__file__).parents[2] / "cluster" / "hadoop"
+# Tasks share the application master's container when the input is small. Most tests want real ones.
+CONTAINERS = ["-D", "mapreduce.job.ubertask.enable=false"]
 
 
 def launch(*arguments):
@@ -19,11 +24,12 @@ def launch(*arguments):
 
 class Cluster:
     def __init__(self, state):
-        self.state = state
+        self.state, self.inside = state, [sys.executable, LAUNCHER, "exec", "--state", state, "--"]
 
     def start(self, *command):
-        inside = [sys.executable, LAUNCHER, "exec", "--state", self.state, "--", *map(str, command)]
-        return subprocess.Popen(inside, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            [*self.inside, *map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
 
     def run(self, *command, status=0):
         """Returns stdout and stderr."""
@@ -37,6 +43,17 @@ class Cluster:
 
     def python(self, code):
         return self.run(sys.executable, "-c", code)[0]
+
+    def load(self, location):
+        """Its rows, in order."""
+        self.python(f"import kavosh; kavosh.load({location!r}).write({str(self.state / 'loaded.parquet')!r})")
+        return in_order(kavosh.load(self.state / "loaded.parquet"))
+
+    def listed(self, folder):
+        return [
+            path.removeprefix(f"{folder}/")
+            for path in self.run("hadoop", "fs", "-ls", "-R", "-C", folder)[0].splitlines()
+        ]
 
     def leftovers(self):
         """What Kavosh keeps in HDFS, other than the task environment."""
@@ -62,3 +79,30 @@ def cluster_up(state, *options):
     finally:
         launch("down", "--state", state)
     assert launch("status", "--state", state).returncode == 3
+
+
+class OnCluster:
+    """For a class of tests that share a cluster with these `options`."""
+
+    options = ()
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def cluster(cls, tmp_path_factory):
+        with cluster_up(tmp_path_factory.mktemp("cluster"), *cls.options) as started:
+            yield started
+
+
+class Trouble:
+    """mrjob's `arguments` for jobs whose first attempts are killed, and whose third reducer runs twice."""
+
+    def __init__(self, folder, python="python3"):
+        self.marks = folder / "attempts"
+        self.marks.mkdir()
+        self.arguments = ["--files", Path(__file__).parents[1] / "runners/troubled_python.py", *CONTAINERS]
+        self.arguments += ["--python-bin", f"{python} troubled_python.py {self.marks}"]
+        self.arguments += ["-Dmapreduce.reduce.speculative=true", "-Dmapreduce.map.speculative=false"]
+
+    def has_hit(self, stage):
+        hit = {f"{stage}-{attempt}" for attempt in ("m_000000_1", "r_000000_1", "r_000002_1")}
+        return hit <= {path.name for path in self.marks.iterdir()}

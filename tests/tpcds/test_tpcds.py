@@ -173,18 +173,20 @@ def test_scale_factor_1_and_the_view_on_separate_hadoop_workers(dat, tmp_path, m
     monkeypatch.chdir(ROOT)
     python(FILL)
     with cluster_up(tmp_path / "cluster", "--workers", "2") as cluster:
-        cluster.run(sys.executable, FILL, "hdfs:///one", "--table=store_sales")
+        cluster.run(sys.executable, FILL, "hdfs:///warehouse/one", "--table=store_sales")
         asked = [f"--{name}={column}" for name, column in TICKETS.items()]
         asked += ["--min-count=120", "--runner=hadoop", "--nodes=2", "-o", tmp_path / "a.parquet"]
-        cluster.kavosh("itemsets", "hdfs:///one/store_sales", *asked)
+        cluster.kavosh("itemsets", "hdfs:///warehouse/one/store_sales", *asked)
         assert counts_at(kavosh.load(tmp_path / "a.parquet")) == KNOWN_AT_SCALE_1
 
         # One channel as .dat, and the other as Parquet.
-        cluster.run("hadoop", "fs", "-mkdir", "/tiny")
-        cluster.run("hadoop", "fs", "-put", *(file for file in dat.iterdir() if "web" not in file.name), "/tiny")
-        cluster.run(sys.executable, FILL, "hdfs:///tiny", "--scale=0.01", "--table=web_sales")
+        cluster.run("hadoop", "fs", "-mkdir", "/warehouse/tiny")
+        cluster.run(
+            "hadoop", "fs", "-put", *(file for file in dat.iterdir() if "web" not in file.name), "/warehouse/tiny"
+        )
+        cluster.run(sys.executable, FILL, "hdfs:///warehouse/tiny", "--scale=0.01", "--table=web_sales")
         asked = [*BY_CUSTOMER, "--min-count=200", "--max-length=3", "-o", tmp_path / "b.parquet"]
-        said = cluster.run(sys.executable, "-m", "tpcds", "itemsets", "hdfs:///tiny", *asked)[1]
+        said = cluster.run(sys.executable, "-m", "tpcds", "itemsets", "hdfs:///warehouse/tiny", *asked)[1]
         assert cluster.leftovers() == []
     baskets, counts = by_hand(dat, VIEWS[1])
     assert all(f"{counts[name]:,} {name}" in said for name in COUNTED)

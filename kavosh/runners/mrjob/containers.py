@@ -29,6 +29,8 @@ HEAP = re.compile(r"-Xm([xs])(\d+)([kmg]?)", re.IGNORECASE)
 # Each thread of a library reserves a stack and an arena, and Arrow's own allocator a gigabyte.
 LEAN_LIBRARIES = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 LEAN_LIBRARIES |= {"ARROW_IO_THREADS": "1", "TOKIO_WORKER_THREADS": "1"}
+# One arena, which keeps the last block's memory for the next. Fresh pages would cost more than the work on them.
+ALLOCATOR = ("MALLOC_ARENA_MAX=1", f"MALLOC_MMAP_THRESHOLD_={16 * MB}", f"MALLOC_TRIM_THRESHOLD_={64 * MB}")
 
 
 def keep_libraries_lean() -> None:

@@ -169,7 +169,7 @@ class Hadoop(MrjobCluster):
             [self.output(NO_INPUT)] if reads_manifest else [self.output(step.reads)] if step.reads else self.locations
         )
         settings = self.runner_settings(
-            step.stage, self.job_arguments(step), [*arguments, "--cmdenv=MALLOC_ARENA_MAX=1"]
+            step.stage, self.job_arguments(step), [*arguments, *(f"--cmdenv={each}" for each in containers.ALLOCATOR)]
         )
         settings |= {"input_paths": inputs, "output_dir": self.output(step.writes)}
         composer = Composer(**settings | {"mr_job_script": self.ship(write_launcher(step.stage, self.folder))})

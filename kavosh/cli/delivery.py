@@ -10,7 +10,7 @@ from typing import IO, Any
 import click
 
 from kavosh.cli.terminal import say, showing_progress
-from kavosh.common.locations import Kind, Location
+from kavosh.common.locations import Kind, Location, root_and_path
 from kavosh.common.phrases import counted, printable
 from kavosh.common.servers import server_at
 from kavosh.errors import InputError, OptionError
@@ -21,6 +21,7 @@ lazy from kavosh.results.totals import for_schedulers
 lazy from kavosh.runners.driver import storage_for
 lazy from kavosh.runners.printing import script_for
 lazy from kavosh.sources.files.listing import files_named
+lazy from kavosh.storage.globs import fixed_part
 lazy from kavosh.storage.publishing import check_file, failing_as_output, new_file
 lazy from kavosh.storage.schemes import Storage
 lazy from kavosh.stores.redis import Redis
@@ -69,13 +70,14 @@ class Delivery:
         self.storage, is_file = Storage(), self.location and not self.location.is_server
         if options.runner == "hadoop":
             self.storage = storage_for(options)
-        read, is_there = set[Any](), False
+        read, existing = set[Any](), []
         for place in filter(None, [self.output if is_file else None, self.summary]):
             with failing_as_output(place):
-                is_there |= bool(self.storage.entry(place))
-        for location in Location.all_in([*inputs, *filter(None, [options.like])]) if is_there else []:
-            with suppress(InputError):  # Reading it will say so, unless it lies in a partition that is not wanted.
-                read |= files_named([location], self.storage)
+                existing += [place] if self.storage.entry(place) else []
+        for location in Location.all_in([*inputs, *filter(None, [options.like])]):
+            if any(may_overlap(location, Location(place)) for place in existing):
+                with suppress(InputError):  # Reading it will say so, unless it lies in a partition that is not wanted.
+                    read |= files_named([location], self.storage)
         if is_file:
             self.destination = Destination(self.output, read, self.overwrite, self.needs_rows, self.storage)
         if self.summary:
@@ -144,6 +146,14 @@ class Delivery:
             say(f"{counted(len(result), result.noun)}.")
             with into_a_pipe() as pipe:
                 result.write_csv(pipe)
+
+
+def may_overlap(input: Location, output: Location) -> bool:
+    """Listing a table elsewhere is slow. But there are no links there, so its path tells enough."""
+    if Kind.REMOTE not in (input.kind, output.kind):
+        return True
+    paths = root_and_path(fixed_part(input.text))[1], root_and_path(output.text)[1]
+    return input.kind is output.kind and max(paths, key=len).startswith(min(paths, key=len))
 
 
 def check_takes_rules(location: Location, is_for_rules: bool) -> None:

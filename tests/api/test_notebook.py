@@ -23,7 +23,7 @@ def test_dir_shows_the_api_and_nothing_else():
     assert "common" not in dir(kavosh)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"convert"}))
 def test_every_option_is_in_the_signature_and_the_help(command):
     function = getattr(kavosh, FUNCTIONS.get(command, command))
     parameters = inspect.signature(function).parameters

@@ -14,7 +14,7 @@ from helpers import baskets_of, counts_in, itemsets_in, random_question, run_cli
 
 import kavosh
 from kavosh.baskets import spool
-from kavosh.runners import embedded
+from kavosh.mining import turns
 from kavosh.synthetic.quest import Quest, write_baskets
 from kavosh.synthetic.vas import Vas, write_log
 
@@ -104,15 +104,15 @@ def test_a_log_beyond_the_memory_is_spilled_and_mined_a_part_at_a_time(tmp_path,
     write_log(Vas(200_000), tmp_path / "log.csv")
     expected = itemsets_in(kavosh.mine_itemsets(tmp_path / "log.csv", min_count=400))
     used = set()
-    for module, name in ((spool, "Spilled"), (embedded, "partitioned")):
+    for module, name in ((spool, "Spilled"), (turns, "Turn")):
         real = getattr(module, name)
         monkeypatch.setattr(
             module,
             name,
-            lambda *given, real=real, name=name: used.add(name if name == "Spilled" else given[1] > 1) or real(*given),
+            lambda *given, real=real, name=name: used.add(name) or real(*given),
         )
     assert itemsets_in(kavosh.mine_itemsets(tmp_path / "log.csv", min_count=400, memory="6MB")) == expected
-    assert used == {"Spilled", False, True}
+    assert used == {"Spilled", "Turn"}
 
 
 def test_a_result_beyond_the_memory_is_refused():

@@ -10,9 +10,11 @@ from helpers import as_weighted_table, itemsets_in, random_baskets, random_quest
 
 import kavosh
 from kavosh.mining import families
+from kavosh.mining.planning import partitioned
 from kavosh.mining.search import threads
 from kavosh.mining.topk import search as top_search
 from kavosh.runners import embedded
+from kavosh.stages.mine_patterns import MINE_PATTERNS, findings_in
 
 
 @pytest.mark.parametrize("seed", range(400))
@@ -33,7 +35,14 @@ def test_rules_under_any_options(seed):
 def test_any_number_of_rule_nodes(seed, monkeypatch):
     """Each node sees only the rows that are routed to it, as in a job."""
 
-    monkeypatch.setattr(embedded, "nodes_needed", lambda *_: 2 + seed % 4)
+    def search_on_nodes(space, baskets, consume):
+        task = embedded.EmbeddedTask(space.question.options, embedded.HeldBaskets(baskets, consume), {})
+        task.partitioning = partitioned(space, 2 + seed % 4)
+        sent = list(MINE_PATTERNS.map(task))
+        shares = (iter([message for to, message in sent if to == node]) for node in range(task.partitioning.nodes))
+        return findings_in(found for share in enumerate(shares) for found in MINE_PATTERNS.reduce(task, *share))
+
+    monkeypatch.setattr(embedded, "search", search_on_nodes)
     baskets, options = random_question(seed, "rules")
     assert rules_in(kavosh.mine_rules(baskets, **options)) == oracle.rules(baskets, **options), options
     baskets, options = random_question(seed, "itemsets")

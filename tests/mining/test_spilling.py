@@ -34,7 +34,8 @@ def test_turns_equal_brute_force(seed):
     assert itemsets_in(found) == oracle.itemsets(baskets, **options), options
 
 
-@pytest.mark.parametrize(("kind", "most"), [("all", 8), ("closed", 3000), ("maximal", 3000), ("generators", 8)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "most"), [("all", 8), ("closed", 300), ("maximal", 300), ("generators", 8)])
 def test_one_node_spills_its_part_of_an_item_and_another_does_not(data, monkeypatch, kind, most):
     """Most of mushroom's items have perfect extensions, and its heavy ones are split among the nodes."""
     path, asked = data / "fimi/mushroom.dat", {"kind": kind, "min_count": 1800}
@@ -45,6 +46,7 @@ def test_one_node_spills_its_part_of_an_item_and_another_does_not(data, monkeypa
     assert made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asked", [{"min_count": 4000}, {}, {"min_count": 4000, "absent": 1, "max_length": 2}])
 def test_a_share_many_times_the_memory(tmp_path, asked):
     write_baskets(Quest(baskets=200_000, items=60, size=12, patterns=30), tmp_path / "a.dat")

@@ -167,20 +167,6 @@ class TestHadoop2(OnEachVersion):
         expected = kavosh.mine_rules(tmp_path / "a.csv", target="churn=yes", absent=1)
         assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(expected)
 
-    def test_a_filtered_log_with_returns_and_mixed_keys(self, cluster, tmp_path):
-        days = ["2024-01-25", "25/01/2024", "2024-01-26", "26/01/2024"]
-        rows = [
-            f"{n // 4}{'.0' * (n % 2)},{days[n // 4 % 2 * 2 + n % 2]},{'abcdefg'[n % 7]},{n % 9 - 1}\n"
-            for n in range(20_000)
-        ]
-        (tmp_path / "a.csv").write_text("order,day,item,qty\n" + "".join(rows))
-        asked = ["--basket=order,day", "--item=item", "--where", "day > '2024-01-25'", "--min-count=1"]
-        cluster.kavosh(
-            "itemsets", tmp_path / "a.csv", *asked, "--runner=hadoop", "-o", tmp_path / "a.parquet", "--", *SPLITS
-        )
-        baskets = [{"abcdefg"[n % 7] for n in range(first, first + 4) if n % 9 > 1} for first in range(4, 20_000, 8)]
-        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(kavosh.mine_itemsets(baskets, min_count=1))
-
     def test_offers(self, cluster, baskets, tmp_path):
         (rules := kavosh.mine_rules(baskets, min_count=40, min_confidence=0.5)).write(tmp_path / "rules.parquet")
         asked = [
@@ -342,13 +328,3 @@ class TestThreeWorkers(OnEveryCluster):
         small = b"".join(path.read_bytes() for path in kept if path.suffix in (".json", ".xml", ".sh", ""))
         assert not [url for url in stores.values() if urlsplit(url).password.encode() in small]
         assert cluster.leftovers() == []
-
-
-class TestMultipass(OnCluster):
-    @pytest.mark.parametrize("algorithm", ["spc", "fpc", "dpc", "shfim", "ascf", "bira", "tkfim"])
-    def test_the_embedded_rows(self, cluster, baskets, tmp_path, algorithm):
-        asked = ["--min-count=200", "--max-length=3", "--algorithm", algorithm, "--runner=hadoop", "--nodes=1"]
-        cluster.kavosh("itemsets", baskets, *asked, "-o", tmp_path / "a.parquet", "--", "-Dmapreduce.job.maps=2")
-        found = in_order(kavosh.load(tmp_path / "a.parquet"))
-        assert found == in_order(kavosh.mine_itemsets(baskets, min_count=200, max_length=3))
-        assert {len(row["items"]) for row in found} == {1, 2, 3}

@@ -20,6 +20,7 @@ from spark_tables import EXPECTED, FORMS, WHERE
 import kavosh
 from kavosh.runners.mrjob import archives
 from kavosh.storage.schemes import Storage
+from kavosh.synthetic.quest import Quest, write_baskets
 from kavosh.synthetic.vas import Vas, write_log
 
 pytestmark = pytest.mark.hadoop
@@ -82,8 +83,39 @@ class TestWarehouse(OnCluster):
         assert itemsets_in(kavosh.load(tmp_path / "a.parquet")) == EXPECTED
         kept = (path for path in (cluster.state / "data").rglob("*") if "usercache" in path.parts and path.is_file())
         small = b"".join(path.read_bytes() for path in kept if path.suffix in (".json", ".xml", ".sh"))
-        assert b"convert_baskets" in small
+        assert b"s3a://shop/orc" in small
         assert variables["AWS_SECRET_ACCESS_KEY"].encode() not in small
+
+    def test_a_filtered_log_with_returns_and_mixed_keys(self, cluster, tmp_path):
+        days = ["2024-01-25", "25/01/2024", "2024-01-26", "26/01/2024"]
+        rows = [
+            f"{n // 4}{'.0' * (n % 2)},{days[n // 4 % 2 * 2 + n % 2]},{'abcdefg'[n % 7]},{n % 9 - 1}\n"
+            for n in range(20_000)
+        ]
+        (tmp_path / "a.csv").write_text("order,day,item,qty\n" + "".join(rows))
+        asked = ["--basket=order,day", "--item=item", "--where", "day > '2024-01-25'", "--min-count=1"]
+        cluster.kavosh(
+            "itemsets",
+            tmp_path / "a.csv",
+            *asked,
+            "--runner=hadoop",
+            "-o",
+            tmp_path / "a.parquet",
+            "--",
+            "-Dmapreduce.job.maps=3",
+        )
+        baskets = [{"abcdefg"[n % 7] for n in range(first, first + 4) if n % 9 > 1} for first in range(4, 20_000, 8)]
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(kavosh.mine_itemsets(baskets, min_count=1))
+
+    @pytest.mark.parametrize("algorithm", ["fpc", "shfim", "ascf", "bira"])
+    def test_each_stage_of_the_other_algorithms(self, cluster, tmp_path, algorithm):
+        """SPC and DPC have FPC's, and TKFIM has SHFIM's."""
+        write_baskets(Quest(baskets=20_000, items=300, patterns=40), baskets := tmp_path / "a.csv")
+        asked = ["--min-count=200", "--max-length=3", "--algorithm", algorithm, "--runner=hadoop"]
+        cluster.kavosh("itemsets", baskets, *asked, "-o", tmp_path / "a.parquet", "--", "-Dmapreduce.job.maps=2")
+        found = in_order(kavosh.load(tmp_path / "a.parquet"))
+        assert found == in_order(kavosh.mine_itemsets(baskets, min_count=200, max_length=3))
+        assert {len(row["items"]) for row in found} == {1, 2, 3}
 
     def test_a_file_system_that_only_hadoop_serves(self, cluster, log, tmp_path):
         """fsspec would need another package for it, so the driver and the tasks all go through `hadoop fs`."""

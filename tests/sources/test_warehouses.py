@@ -18,6 +18,7 @@ from helpers import counts_in, itemsets_in
 from pyarrow import orc
 
 import kavosh
+from kavosh.cli.process import run
 from kavosh.errors import AmbiguousLayout
 from kavosh.sources import content
 from kavosh.storage.local import LocalFiles
@@ -242,9 +243,11 @@ def test_a_dataset_and_any_arrow_stream(mine, sales):
     assert itemsets_in(mine(Stream(), **JOINT)) == expected()
 
 
-def test_any_file_system_of_fsspecs_and_one_whose_package_is_missing():
+def test_any_file_system_of_fsspecs_and_one_whose_package_is_missing(capsys):
     (rules := kavosh.mine_rules([["a", "b"], ["c"]])).write("memory://shop/rules.csv")
     rules.write("memory://shop/rules", overwrite=True)
     assert len(kavosh.load("memory://shop/rules.csv")) == len(kavosh.load("memory://shop/rules")) == 2
+    assert run(["rules", "memory://shop/*.csv", "-o", "memory://shop/rules.csv"]) == 2
+    assert "is an input" in capsys.readouterr().err
     with pytest.raises(kavosh.OptionError, match="oci:// needs another package"):
         kavosh.read("oci://shop/sales")

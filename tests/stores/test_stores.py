@@ -350,10 +350,12 @@ def test_cluster_stores_runs_a_command_and_stops(as_user):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
         shutil.copytree(STORES[1].parent, Path(folder, "cluster"))
-        drop = {"user": "nobody", "group": "nogroup", "extra_groups": []} if as_user and os.geteuid() == 0 else {}
-        python = "/usr/bin/python3" if drop else sys.executable
+        # The user may still read everything, since this Python may lie in root's home.
+        as_nobody = "setpriv --reuid=nobody --regid=nogroup --clear-groups"
+        as_nobody += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+        drop = as_nobody.split() if as_user and os.geteuid() == 0 else []
         script = 'env | grep ^KAVOSH.*URL | sed "s/^/export /"; exit 7'
-        command = [python, "cluster/stores", "run", "--", "sh", "-c", script]
+        command = [*drop, sys.executable, "cluster/stores", "run", "--", "sh", "-c", script]
         run = subprocess.run(
             command,
             cwd=folder,
@@ -361,7 +363,6 @@ def test_cluster_stores_runs_a_command_and_stops(as_user):
             capture_output=True,
             text=True,
             check=False,
-            **drop,
         )
         assert run.returncode == 7, run.stderr
         assert [path.name for path in Path(folder).iterdir()] == ["cluster"]

@@ -38,7 +38,9 @@ class Contents(NamedTuple):
 
 def ship(storage: Storage, folder: str, given: str | None, with_sql: bool) -> Archive:
     """It is uploaded only once, so nodes also unpack it only once. Of two drivers that race, either's will do."""
-    archive = Archive(joined(folder, environment.archive_name(with_sql)))
+    archive = Archive(joined(folder, environment.archive_name(with_sql=True)))
+    if not (given or with_sql or storage.entry(archive.location)):
+        archive = Archive(joined(folder, environment.archive_name(with_sql=False)))
     if given:
         contents = checked(given, storage, with_sql)
         if Location(given).kind is Kind.REMOTE:

@@ -28,6 +28,8 @@ PACKAGE = Path(__file__).parents[2]
 STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
 # Large, and needed by a task only for --where.
 SQL_ENGINE = "duckdb"
+# No task draws a bar or fills a template.
+FOR_THE_CLIENT = ("rich", "jinja2")
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
 UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
 
@@ -52,7 +54,8 @@ def distributions(with_sql: bool) -> list[importlib.metadata.Distribution]:
         distribution = importlib.metadata.distribution(waiting.pop())
         if found.setdefault(distribution.name, distribution) is distribution:
             needs = map(Requirement, distribution.requires or [])
-            waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
+            wanted = (need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""}))
+            waiting += [name for name in wanted if name not in FOR_THE_CLIENT]
     return [found[name] for name in sorted(found) if name != "kavosh" and (with_sql or name != SQL_ENGINE)]
 
 
@@ -113,12 +116,25 @@ def build(path: Path, with_sql: bool) -> None:
         (tree / "sitecustomize.py").write_text(
             VERSION_CHECK.format(version=".".join(platform.python_version_tuple()[:2]))
         )
-        # Nodes cannot write bytecode, and unpacking changes the times that would validate it.
-        compileall.compile_dir(tree, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+        compile_modules(tree)
         check_stands_alone(tree)
         with tarfile.open(scratch, "w:gz", compresslevel=1) as archive:
             for entry in sorted(tree.iterdir()):
                 archive.add(entry, entry.name)
+
+
+def compile_modules(tree: Path) -> None:
+    """Nodes cannot write bytecode, and unpacking changes the times that would validate it.
+
+    YARN takes some milliseconds over each file, so source stays only where numba reads it.
+    """
+    with_source = {"numba", *(source.relative_to(PACKAGE.parent).parts[0] for source in sources())}
+    for top in list(tree.iterdir()):
+        is_bare = top.name not in with_source
+        compile_all = compileall.compile_dir if top.is_dir() else compileall.compile_file
+        compile_all(top, quiet=2, legacy=is_bare, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+        for source in top.rglob("*.py") if is_bare else ():
+            source.unlink()
 
 
 def check_stands_alone(tree: Path) -> None:

@@ -47,7 +47,7 @@ outcome=$(fs -cat "$waiting/_reports/*")
 [ -z "$(told error)" ] || fail "$(told status | head -n 1)" "$(told error | awk '!seen[$0]++')"
 told said >&2
 {% if summary %}
-printf '{%s, "baskets": %s, "rows": %s, "jobs": [%s]}\n' "$(told json)" "$(total baskets)" "$(total rows)" "$jobs" \
+printf '{ %s, "baskets": %s, "rows": %s, "jobs": [%s]}\n' "$(told json)" "$(total baskets)" "$(total rows)" "$jobs" \
     > {{ summary | word }}
 {% endif %}
 {% if needs_rows %}

@@ -122,10 +122,9 @@ def _plan(options: argparse.Namespace, state: State) -> Plan:
     site = simulated_site(options.workers) if options.workers else single_node_site(cores)
     distribution = find_distribution(options.version)
     java_home = find_java_home(distribution)
-    realm = None
-    if options.kerberos:
-        realm = kerberos.Realm(state.kerberos, site.master, find_native_libraries(distribution))
-    configuration = Configuration(site, distribution, state.data, private=True, realm=realm)
+    realm = kerberos.Realm(state.kerberos, site.master) if options.kerberos else None
+    native = find_native_libraries(distribution)
+    configuration = Configuration(site, distribution, state.data, private=True, realm=realm, native_libraries=native)
     return Plan(configuration, java_home, task_python, hidden)
 
 

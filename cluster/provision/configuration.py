@@ -31,18 +31,20 @@ class Configuration:
     data_dir: Path
     private: bool = False
     realm: Realm | None = None
+    native_libraries: Path | None = None  # Where Hadoop's scripts would not find them.
 
     @property
     def java_options(self) -> list[str]:
         """What every JVM of the cluster gets."""
         options = [*COMPATIBILITY_OPTIONS, *(QUICK_START_OPTIONS if self.private else ())]
+        options += [f"-Djava.library.path={self.native_libraries}"] if self.native_libraries else []
         return [*options, self.realm.java_option] if self.realm else options
 
     @property
     def classpath(self) -> list[str]:
-        """For daemons and containers. Classes that come with the native libraries take the place of Hadoop's."""
+        """Classes that come with the native libraries take the place of Hadoop's."""
         jars = self.distribution.classpath
-        return [str(self.realm.native_libraries), *jars] if self.realm else jars
+        return [str(self.native_libraries), *jars] if self.native_libraries else jars
 
     def write(self, folder: Path) -> None:
         """Write a HADOOP_CONF_DIR for each host, as `folder/HOST`. Clients use the master's."""

@@ -33,7 +33,6 @@ class Realm:
 
     folder: Path
     host: str
-    native_libraries: Path  # Secure Hadoop checks who owns a local file through libhadoop.so.
 
     @property
     def client_settings(self) -> Path:
@@ -46,7 +45,7 @@ class Realm:
 
     @property
     def daemon_options(self) -> list[str]:
-        return [f"-D{_KEYTAB_PROPERTY}={self._keytab('services')}", f"-Djava.library.path={self.native_libraries}"]
+        return [f"-D{_KEYTAB_PROPERTY}={self._keytab('services')}"]
 
     @property
     def kdc_environment(self) -> dict[str, str]:
@@ -76,7 +75,6 @@ class Realm:
     def hadoop_settings(self) -> dict[str, dict[str, str]]:
         """What to add to each of Hadoop's configuration files."""
         rules = " ".join(f"RULE:[2:$1@$0]({service}@{_REALM})s/.*/{SUPERUSER}/" for service in _SERVICES.values())
-        library_path = f"LD_LIBRARY_PATH={self.native_libraries}"
         return {
             "core-site.xml": {
                 "hadoop.security.authentication": "kerberos",
@@ -96,8 +94,6 @@ class Realm:
             "yarn-site.xml": self._login("yarn.resourcemanager") | self._login("yarn.nodemanager"),
             "mapred-site.xml": {
                 **self._login("mapreduce.jobhistory"),
-                "mapreduce.admin.user.env": library_path,
-                "yarn.app.mapreduce.am.admin.user.env": library_path,
             },
         }
 

@@ -117,7 +117,7 @@ def _write_files(state: State, plan: Plan) -> None:
     source = Path(shim.__file__).read_text()
     client_conf = str(state.conf / configuration.site.master)
     for program in shim.MAIN_CLASSES:
-        arguments = (program, plan.java, configuration.distribution.classpath, client_conf)
+        arguments = (program, plan.java, configuration.classpath, client_conf)
         script = state.bin / program
         script.write_text(f"#!{base_interpreter()} -IS\n{source}\n\nlaunch{arguments!r}\n")
         script.chmod(0o755)

@@ -1,4 +1,4 @@
-"""Find libhadoop.so, without which Hadoop does not run under Kerberos."""
+"""Find libhadoop.so. Without it Hadoop starts a process for each file's permissions, and refuses Kerberos."""
 
 import contextlib
 import platform

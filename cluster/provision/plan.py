@@ -31,7 +31,8 @@ class Plan:
     def needed_by_workers(self) -> list[Path]:
         """The installations that a real node would have, which stay visible wherever they are."""
         pythons = [python.parents[1] for python in (self.task_python, base_interpreter())]
-        return [self.configuration.distribution.home, self.java_home, *pythons]
+        native = filter(None, [self.configuration.native_libraries])
+        return [self.configuration.distribution.home, *native, self.java_home, *pythons]
 
 
 def base_interpreter() -> Path:

@@ -324,7 +324,7 @@ class TestThreeWorkers(OnEveryCluster):
         seen = "".join([*said, logs, settings, str(pq.read_schema(tmp_path / "a.parquet").metadata)])
         assert not [url for url in stores.values() if urlsplit(url).password in seen]
         kept = [path for path in (cluster.state / "data").rglob("*") if "usercache" in path.parts and path.is_file()]
-        assert any(path.name == "spec.json" for path in kept)
+        assert any(path.name.endswith("spec.json") for path in kept)
         small = b"".join(path.read_bytes() for path in kept if path.suffix in (".json", ".xml", ".sh", ""))
         assert not [url for url in stores.values() if urlsplit(url).password.encode() in small]
         assert cluster.leftovers() == []

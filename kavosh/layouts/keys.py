@@ -3,6 +3,8 @@
 A log's keys are normalised too, but never through floats: 17.0 is 17, while 007 is not 7, nor 1.10 the same as 1.1.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 lazy import pyarrow.compute as pc
@@ -12,6 +14,7 @@ from kavosh.baskets.item_codes import tidy
 from kavosh.baskets.recipe import Recipe
 from kavosh.baskets.tags import ZERO, key_of
 from kavosh.common import arrays
+from kavosh.errors import Place
 from kavosh.kernels.jit import inlined, kernel
 from kavosh.kernels.types import Bytes, Texts
 from kavosh.layouts import dates
@@ -33,21 +36,33 @@ def wide_spaces() -> str:
 
 def normalised(parts: list[pa.Array], recipe: Recipe, piece: Piece) -> list[pa.Array]:
     orders = {spelling.column: spelling.style for spelling in recipe.particulars.key_dates}
-    found = []
-    for name, column in zip(recipe.basket, parts, strict=True):
+
+    def one(name: str, column: pa.Array, place: Callable[[int], Place]) -> pa.Array:
+        if has_few_values(column):
+            codes = arrays.to_numpy(column.indices)
+            values = one(name, column.dictionary, lambda value: place(int(np.argmax(codes == value))))
+            return pa.DictionaryArray.from_arrays(column.indices, values, safe=False)
         if pa.types.is_decimal(column.type):
             column = without_zero_fraction(column)
         if pa.types.is_date32(column.type):
-            found.append(column)
-            continue
+            return column
         if not pa.types.is_integer(column.type) or name in orders:
             column = plain(cells.as_text(column))
-        found.append(
-            dates.standardised(column, orders[name], recipe.particulars.date_format, piece.place)
+        return (
+            dates.standardised(column, orders[name], recipe.particulars.date_format, place)
             if name in orders
             else column
         )
-    return found
+
+    return [one(name, column, piece.place) for name, column in zip(recipe.basket, parts, strict=True)]
+
+
+def has_few_values(column: pa.Array) -> bool:
+    """As a partition's column has. A data frame's categories may be many, and some of them unused."""
+    if not pa.types.is_dictionary(column.type) or column.null_count or not cells.is_text(column.type.value_type):
+        return False
+    values = len(column.dictionary)
+    return 8 * values < len(column) and bool(np.bincount(arrays.to_numpy(column.indices), minlength=values).all())
 
 
 def without_zero_fraction(decimals: pa.Array) -> pa.Array:
@@ -105,6 +120,10 @@ def joined(parts: list[pa.Array]) -> pa.Array:
 
 
 def trimmed(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type) and not column.null_count and len(column.dictionary) < len(column):
+        return trimmed(column.dictionary).take(column.indices)
+    if pa.types.is_integer(column.type):
+        return cells.as_text(column)
     return pc.ascii_trim(cells.as_text(column), ASCII_SPACES)
 
 

@@ -123,7 +123,7 @@ class ParquetFile(ColumnarFile):
                 file = pq.ParquetFile(
                     stream, metadata=metadata, read_dictionary=as_codes, buffer_size=buffer, **settings
                 )
-            size = rows_per_piece(len(wanted or file.schema)) if recipe else SAMPLE_ROWS
+            size = min(rows_per_piece(len(wanted or file.schema)) if recipe else SAMPLE_ROWS, metadata.num_rows or 1)
             # A batch that spanned row groups would span their dictionaries too.
             for group in self.own_groups(
                 [metadata.row_group(each).num_rows for each in range(metadata.num_row_groups)]

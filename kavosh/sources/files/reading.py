@@ -3,7 +3,7 @@
 import zlib
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, batched, chain, groupby
 from typing import IO
 
 import numpy as np
@@ -27,6 +27,8 @@ from kavosh.storage.schemes import LOCAL, Storage
 
 # A small file elsewhere is mostly waited for.
 FETCHED_AT_ONCE = 8
+# Handing one over between threads would cost as much as reading it.
+FILES_IN_ONE_GO = 8
 BYTES_JOINED = 2**23
 
 
@@ -35,6 +37,8 @@ class TableReader:
         self.form, self.recipe, self.options, self.storage = form, recipe, options, storage
         used = {*map(fold, [*recipe.needed_columns, *recipe.ignored, *(each.name for each in recipe.attributes)])}
         self.supplied = {fold(name): name for name in form.partition_columns if fold(name) in used}
+        is_plain_log = recipe.layout == "log" and not recipe.particulars.where
+        self.keys = set(map(fold, recipe.basket if is_plain_log else ()))
         self.known = set(map(fold, form.columns))
         self.may_lack = self.known - set(map(fold, recipe.named_columns)) if form.evolves else set()
 
@@ -44,11 +48,13 @@ class TableReader:
             if not are_small or len(own) == 1:
                 yield from (piece for span in own for piece in self.pieces_of(span, threads))
                 continue
-            fetchers = 1 if self.storage.system_of(own[0].file.location) is LOCAL else FETCHED_AT_ONCE
-            yield from joined(chain.from_iterable(in_threads(self.all_pieces_of, own, fetchers)))
+            is_local = self.storage.system_of(own[0].file.location) is LOCAL
+            together = batched(own, min(FILES_IN_ONE_GO, len(own) // FETCHED_AT_ONCE + 1), strict=False)
+            read = in_threads(self.all_pieces_of, together, threads if is_local else FETCHED_AT_ONCE)
+            yield from joined(chain.from_iterable(read))
 
-    def all_pieces_of(self, span: Span) -> list[Piece]:
-        return list(self.pieces_of(span, 1))
+    def all_pieces_of(self, spans: Iterable[Span]) -> list[Piece]:
+        return [piece for span in spans for piece in self.pieces_of(span, 1)]
 
     def pieces_of(self, span: Span, threads: int, piped: IO[bytes] | None = None) -> Generator[Piece]:
         """`piped` is what Hadoop has made of the span. Where that is not its lines, the file is not divided."""
@@ -66,7 +72,7 @@ class TableReader:
                     self.check_columns(source.column_names or piece.columns, content.name)
                 # Lines of any number of cells are not read by their columns, and must stay as they are.
                 is_plain = piece.is_text and self.recipe.layout == "baskets" and self.recipe.item is None
-                yield piece if is_plain and not self.supplied else InTable(piece, span.file.partition, self)
+                yield piece if is_plain and not self.supplied else InTable([piece], [span.file.partition], self)
         finally:
             content.check_unchanged()
 
@@ -79,51 +85,13 @@ class TableReader:
 
 
 class InTable(Piece):
-    """A piece of one file, with the columns and the spellings of its table."""
+    """Pieces of files, with the columns and the spellings of their table.
 
-    def __init__(self, piece: Piece, partition: Partition, reader: TableReader) -> None:
-        self.piece, self.partition, self.reader = piece, partition, reader
-        self.source, self.nbytes, self.is_text = piece.source, piece.nbytes, piece.is_text
+    Those of small files come several together, since each would cost as much as a large one.
+    """
 
-    @property
-    def columns(self) -> Sequence[str]:
-        return self.piece.columns
-
-    def read(self, columns: Sequence[str]) -> list[pa.Array]:
-        reader, present = self.reader, set(map(fold, self.piece.columns))
-        constants: dict[str, str | int | None] = {}
-        for name in columns:
-            if name == PARTITION_MARK:
-                constants[name] = zlib.crc32(repr(sorted(self.partition.items())).encode())
-            elif fold(name) in reader.supplied:
-                constants[name] = self.partition.get(reader.supplied[fold(name)])
-            elif fold(name) not in present and fold(name) in reader.may_lack:
-                constants[name] = None
-        own = [name for name in columns if name not in constants] or [self.piece.columns[0]]
-        found = dict(zip(own, self.piece.read(own), strict=True))
-        rows, types = len(found[own[0]]), reader.form.types
-        return [
-            repeated(constants[name], rows)
-            if name in constants
-            else drift.respelled(found[name], types.get(fold(name), ""))
-            for name in columns
-        ]
-
-    def place(self, row: int) -> Place:
-        return self.piece.place(row)
-
-
-def repeated(value: str | int | None, rows: int) -> pa.Array:
-    if isinstance(value, int):
-        return arrays.to_arrow(np.full(rows, value))
-    return pa.nulls(rows, pa.string()) if value is None else pa.repeat(arrays.text(value), rows)
-
-
-class Joined(Piece):
-    """The pieces of many small files, which would each cost as much as a large one."""
-
-    def __init__(self, parts: list[Piece]) -> None:
-        self.parts, self.starts = parts, [0]
+    def __init__(self, parts: list[Piece], partitions: list[Partition], reader: TableReader) -> None:
+        self.parts, self.partitions, self.reader, self.starts = parts, partitions, reader, [0]
         self.source, self.nbytes, self.is_text = parts[0].source, sum(each.nbytes for each in parts), parts[0].is_text
 
     @property
@@ -131,41 +99,69 @@ class Joined(Piece):
         return self.parts[0].columns
 
     def read(self, columns: Sequence[str]) -> list[pa.Array]:
-        found = [part.read(columns) for part in self.parts]
-        self.starts = [0, *accumulate(len(each[0]) for each in found)]
-        return [concatenated(column) for column in zip(*found, strict=True)]
+        constants = {name: values for name in columns if (values := self.constants(name)) is not None}
+        own = [name for name in columns if name not in constants] or [self.columns[0]]
+        read = [part.read(own) for part in self.parts]
+        lengths = [len(each[0]) for each in read]
+        self.starts = [0, *accumulate(lengths)]
+        found = {
+            name: drift.respelled(
+                pa.concat_arrays(parts) if parts[1:] else parts[0], self.reader.form.types.get(fold(name), "")
+            )
+            for name, *parts in zip(own, *read, strict=True)
+        }
+        if constants:
+            numbers = arrays.to_arrow(np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
+        for name, values in constants.items():
+            # A key's column stays as codes, so that each value is tidied once.
+            is_key = fold(name) in self.reader.keys and not values.null_count
+            found[name] = (
+                pa.DictionaryArray.from_arrays(numbers, values, safe=False) if is_key else values.take(numbers)
+            )
+        return [found[name] for name in columns]
+
+    def constants(self, name: str) -> pa.Array | None:
+        """For a column that is in none of the files, its value in each."""
+        if name == PARTITION_MARK:
+            return arrays.to_arrow(
+                np.array([zlib.crc32(repr(sorted(each.items())).encode()) for each in self.partitions])
+            )
+        if own_name := self.reader.supplied.get(fold(name)):
+            values = [each.get(own_name) for each in self.partitions]
+            return arrays.texts([each or "" for each in values]) if all(values) else pa.array(values, pa.string())
+        is_lacking = fold(name) in self.reader.may_lack and fold(name) not in map(fold, self.columns)
+        return pa.nulls(len(self.parts), pa.string()) if is_lacking else None
 
     def place(self, row: int) -> Place:
         number = min(bisect_right(self.starts, row), len(self.parts)) - 1
         return self.parts[number].place(row - self.starts[number])
 
 
-def concatenated(parts: Sequence[pa.Array]) -> pa.Array:
-    """Respelling leaves as text the numbers that fit no common type."""
-    if texts := [each.type for each in parts if each.type != parts[0].type]:
-        is_list = hasattr(texts[0], "value_field")
-        parts = [each.cast(pa.large_list(pa.string()) if is_list else pa.string()) for each in parts]
-    return pa.concat_arrays(parts)
-
-
 def joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
     def form_of(piece: Piece) -> object:
         if not isinstance(piece, InTable):
             return id(piece)
-        return piece.piece.table.schema if isinstance(piece.piece, Records) else piece.columns
+        (part,) = piece.parts
+        return part.table.schema if isinstance(part, Records) else (part.columns, getattr(part, "dialect", None))
 
-    def fullness(piece: Piece) -> float:
-        if isinstance(piece, InTable) and isinstance(piece.piece, Records):
-            return len(piece.piece.table) * max(len(piece.columns) / 32, 1) / ROWS_PER_PIECE
-        return piece.nbytes / BYTES_JOINED
+    def fullness(piece: InTable) -> float:
+        (part,) = piece.parts
+        if isinstance(part, Records):
+            return len(part.table) * max(part.table.num_columns / 32, 1) / ROWS_PER_PIECE
+        return part.nbytes / BYTES_JOINED
 
-    waiting: list[Piece] = []
-    filled = 0.0
-    for piece in pieces:
-        if waiting and (filled >= 1 or form_of(piece) != form_of(waiting[0])):
-            yield Joined(waiting) if len(waiting) > 1 else waiting[0]
-            waiting, filled = [], 0
-        waiting.append(piece)
-        filled += fullness(piece)
-    if waiting:
-        yield Joined(waiting) if len(waiting) > 1 else waiting[0]
+    def as_one(alike: list[InTable]) -> InTable:
+        return InTable([each.parts[0] for each in alike], [each.partitions[0] for each in alike], alike[0].reader)
+
+    for _, alike in groupby(pieces, form_of):
+        waiting, filled = [], 0.0
+        for piece in alike:
+            if not isinstance(piece, InTable):
+                yield piece
+                continue
+            waiting.append(piece)
+            if (filled := filled + fullness(piece)) >= 1:
+                yield as_one(waiting)
+                waiting, filled = [], 0
+        if waiting:
+            yield as_one(waiting)

@@ -17,7 +17,7 @@ demo: $(VENV)/.all
 test: system-packages lint $(VENV)/.full
 	$(BIN)/python $(PYTEST)
 
-# For daily work: everything but Hadoop and the tests that install or compile afresh.
+# For daily work: everything but Hadoop and the slow tests.
 quick: system-packages lint
 	$(BIN)/python $(PYTEST) $(QUICK)
 
@@ -34,7 +34,7 @@ benchmarks: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks
 
 studies: $(VENV)/.benchmarks
-	$(BIN)/python -m benchmarks studies.tpcds studies.vas
+	$(BIN)/python -m benchmarks studies.tpcds studies.vas studies.largest
 
 clean:
 	rm -rf $(VENV) build demo

@@ -5,7 +5,7 @@ import importlib
 import os
 
 SECTIONS = ("peers", "targets", "features", "warehouses", "jobs", "large_job", "stores", "algorithms", "offers")
-STUDIES = ("studies.tpcds", "studies.vas")
+STUDIES = ("studies.tpcds", "studies.vas", "studies.largest")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 choices = ", ".join(SECTIONS + STUDIES)

@@ -24,6 +24,7 @@ from tpcds.generation import Table, generator, into_postgres
 MIN_COUNTS = {1: 120, 10: 212, 100: 1059}
 SERVED_SCALES = (1, 10)
 SPARK_SECONDS = 120
+HEADER = ("SF", "Lines", "Count", "Itemsets", "Embedded", "Its MB")
 RESULT = CACHE / "result.parquet"
 
 
@@ -55,16 +56,20 @@ def lines_in(scale: int) -> int:
 
 def times(served: dict[str, list[dict[str, Any]]]) -> str:
     rows = []
-    for place, scale in enumerate(MIN_COUNTS):
-        ours, others = mined(sales(scale), scale, tries=3), ["", "", ""]
-        if scale in SERVED_SCALES:
-            spark = measure(contender("spark", BY_NAME[f"all: TPC-DS SF{scale}"]), SPARK_SECONDS)
-            assert {spark.rows or ours["rows"], *(runs[place]["rows"] for runs in served.values())} == {ours["rows"]}
-            others = [*(report.seconds(runs[place]["seconds"]) for runs in served.values()), report.seconds_of(spark)]
-        sizes = (f"{figure:,}" for figure in (lines_in(scale), MIN_COUNTS[scale], ours["rows"]))
-        rows.append([scale, *sizes, report.seconds(ours["seconds"]), f"{ours['megabytes']:,.0f}", *others])
-    header = ["SF", "Lines", "Count", "Itemsets", "Embedded", "Its MB", "From PostgreSQL", "Hadoop", "Spark"]
-    return report.table(header, rows, text_columns=0)
+    for place, scale in enumerate(SERVED_SCALES):
+        ours, spark = (
+            mined(sales(scale), scale, tries=3),
+            measure(contender("spark", BY_NAME[f"all: TPC-DS SF{scale}"]), SPARK_SECONDS),
+        )
+        assert {spark.rows or ours["rows"], *(runs[place]["rows"] for runs in served.values())} == {ours["rows"]}
+        others = [*(report.seconds(runs[place]["seconds"]) for runs in served.values()), report.seconds_of(spark)]
+        rows.append([*embedded_cells(scale, ours), *others])
+    return report.table([*HEADER, "From PostgreSQL", "Hadoop", "Spark"], rows, text_columns=0)
+
+
+def embedded_cells(scale: int, run: dict[str, Any]) -> list[object]:
+    sizes = (f"{figure:,}" for figure in (lines_in(scale), MIN_COUNTS[scale], run["rows"]))
+    return [scale, *sizes, report.seconds(run["seconds"]), f"{run['megabytes']:,.0f}"]
 
 
 def sizes_at_scale_1() -> dict[str, int]:
@@ -77,10 +82,10 @@ def sizes_at_scale_1() -> dict[str, int]:
 
 def run() -> None:
     generator()  # The cluster has no network.
-    for scale in MIN_COUNTS:
+    for scale in SERVED_SCALES:
         sales(scale)
     served = with_services(__name__, "hadoop", "stores")
-    report.publish("studies.md", "tpcds-time", times(served))
+    report.publish("studies.md", "tpcds-time", times(served), report.hardware("pyspark"))
 
     baskets = kavosh.read(sales(1), **TICKETS)
     stored, spreads = nodes.stored_bytes(baskets), nodes.spreads(baskets, nodes.NODES, min_count=MIN_COUNTS[1])

@@ -94,14 +94,15 @@ def growth() -> Iterator[list[str]]:
 
 
 def run() -> None:
-    logs = list(map(log_of, MILLIONS))
-    header = ["60 million subscribers", "Rules", "Planted", "Seconds", "Peak, GB", "Over parsing", ""]
-    report.publish("studies.md", "vas-full", report.table(header, at_full_size(logs[-1])))
-    header = ["Million subscribers", "Itemsets", "Embedded", "Its MB", "Spark"]
-    report.publish("studies.md", "vas-growth", report.table(header, growth(), text_columns=0))
+    logs = list(map(log_of, MILLIONS[:-1]))
     runs = with_services(__name__, "hadoop", "stores")
     rows = ([title, report.seconds(seconds), f"{planted} of 4"] for title, (seconds, planted) in runs.items())
-    report.publish("studies.md", "vas-hadoop", report.table(["6 million subscribers", "Seconds", "Planted"], rows))
+    report.publish(
+        "studies.md",
+        "vas-hadoop",
+        report.table(["6 million subscribers", "Seconds", "Planted"], rows),
+        report.hardware(),
+    )
 
     stored = nodes.stored_bytes(kavosh.read(logs[1]))
     sizes = {"The log, CSV": logs[1].stat().st_size}

@@ -78,6 +78,7 @@ def test_cases_and_layouts(variant):
 
 
 @every_variant
+@pytest.mark.slow
 def test_the_settings_of_the_shfim_and_ascf_papers(data, variant):
     """A support's itemsets hold those of any higher one, so only the lowest on each data set is mined."""
     for name, supports in {
@@ -93,6 +94,7 @@ def test_the_settings_of_the_shfim_and_ascf_papers(data, variant):
         assert {support: int((100 * shares >= float(support[:-1]) - 1e-9).sum()) for support in supports} == supports
 
 
+@pytest.mark.slow
 def test_under_the_local_runner():
     for algorithm in ("shfim", "bira"):
         found = kavosh.mine_itemsets(

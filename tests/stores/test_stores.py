@@ -86,6 +86,7 @@ def test_any_question_with_any_stores(stores, seed):
     assert rules_in(found) == oracle.rules(baskets, **options), options
 
 
+@pytest.mark.slow
 def test_wide_keys_under_the_local_runner_while_another_run_shares_the_servers(stores, wide, expected):
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(kavosh.mine_rules, wide, runner="local", nodes=2, **stores, **ASKED) for _ in range(2)]
@@ -93,6 +94,7 @@ def test_wide_keys_under_the_local_runner_while_another_run_shares_the_servers(s
     assert [in_order(run.result()) for run in runs] == [expected] * 2
 
 
+@pytest.mark.slow
 def test_attempts_that_are_killed_run_twice_or_overlap_count_once(stores, wide, expected, name):
     troubled = f"--python-bin={sys.executable} {Path(__file__).with_name('twin_attempts.py')}"
     options = stores | {"reducer_store": name, "runner": "local", "nodes": 1, "mrjob_args": [troubled, "--num-cores=1"]}
@@ -324,6 +326,7 @@ def test_a_mapper_that_loses_its_connection_fails_and_leaves_no_table(urls, sql,
     assert sql.fetchone() == (0,)
 
 
+@pytest.mark.slow
 def test_rules_appear_all_at_once_and_a_cart_takes_one_round_trip(stores, urls, name, wide):
     rules = kavosh.mine_rules(wide, min_count=10, min_confidence=0.3)
     assert run_cli("rules", wide, "--min-count=10", "--min-confidence=0.3", "-o", name).returncode == 0

@@ -139,6 +139,7 @@ def test_the_view_is_the_same_from_every_source(dat, parquet, database, tmp_path
     assert view is not VIEWS[1] or all(counts[name] for name in COUNTED)
 
 
+@pytest.mark.slow
 def test_a_run_has_products_as_consequents_and_counts_the_nulls(dat, database, tmp_path):
     baskets, counts = by_hand(dat, VIEWS[1])
     expected = in_order(kavosh.mine_rules(list(baskets.values()), target="brand", top=500, max_length=20))
@@ -159,6 +160,7 @@ def test_mistakes_are_named_and_leave_nothing(dat, parquet, tmp_path):
     assert not (tmp_path / "view").exists()
 
 
+@pytest.mark.slow
 def test_scale_factor_1_from_a_folder_and_from_postgresql(server, tmp_path):
     with psycopg2.connect(server) as connection, connection.cursor() as cursor:
         cursor.execute("CREATE SCHEMA one")

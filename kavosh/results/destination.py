@@ -58,7 +58,7 @@ class Destination:
     @property
     def is_folder(self) -> bool:
         """On this machine a name with no extension is more often a slip, so there it takes a slash."""
-        has_extension = re.fullmatch(r"\.[a-z]+2?", self.extension)
+        has_extension = re.fullmatch(r"\.([a-z]+|bz2)", self.extension)
         return os.fspath(self.given).endswith("/") or (self.is_remote and not has_extension)
 
     def check(self) -> None:

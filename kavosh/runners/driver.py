@@ -44,7 +44,6 @@ from kavosh.stages.spec import ResultFolder, Spec
 from kavosh.stages.task import dictionary_from, settled_in
 from kavosh.storage.schemes import Storage
 lazy from kavosh.runners import deployment
-lazy from kavosh.runners.deployment import joining_the_store
 
 CLUSTERS: dict[str, type[Cluster]] = {"inline": Simulator, "local": Simulator, "hadoop": Hadoop}
 
@@ -156,7 +155,7 @@ def settled(data: Any, cluster: Cluster, known: Recipe | None) -> tuple[Input, s
             flag = "--reducer-store" if options.reducer_store else "--mapper-store"
             raise OptionError(f"{input.name} is a reducer store already, so {flag} has nothing to do.")
     elif options.reducer_store:
-        input = joining_the_store(input, options)
+        input = deployment.joining_the_store(input, options)
     return input, input.name
 
 

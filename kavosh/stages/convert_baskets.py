@@ -67,6 +67,8 @@ def as_messages(task: JobTask, baskets: SplitBaskets, number: int) -> Iterator[M
     for message in in_threads(collapsed, map(sample.add, baskets.parts), task.options.thread_count):
         rows, items = rows + message.rows.size, items + len(message.rows.items)
         yield message
+    if not rows:  # Hadoop discards the work of a mapper that has no input, and so no later reducer would run.
+        yield replace(collapsed(empty_baskets(0)), rows=empty_baskets(0))
     yield from (ItemCounts(baskets.dictionary()), ConvertedSize(rows, items))
     if task.spec.options.algorithm == "kavosh":
         places, names = Names.used_by((sampled := sample.rows).items, coder)

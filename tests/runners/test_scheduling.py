@@ -11,7 +11,10 @@ from helpers import in_order
 
 import kavosh
 from kavosh.cli.process import run
+from kavosh.options.options import Options
 from kavosh.results import writers
+from kavosh.runners import driver, method
+from kavosh.runners.cluster import BASKETS
 from kavosh.runners.mrjob import containers
 from kavosh.runners.sizing import Size, nodes_for
 from kavosh.synthetic.quest import Quest, write_baskets
@@ -134,6 +137,15 @@ def test_the_summary_says_what_was_read_skipped_and_found_even_if_that_is_nothin
     assert not Path("a.csv").exists()
     assert status_of(*asked, "--min-count=1", *output) == 0
     assert json.loads(Path("s.json").read_text())["rows"] == 2
+
+
+def test_with_no_baskets_the_conversion_still_wakes_the_next_job(inputs):
+    name, where = "log.csv", "service = 'none'"
+    options = Options.parse("rules", {"runner": "inline", "where": where})
+    with driver.prepared("rules", inputs / name, options) as cluster:
+        assert method.converted(cluster)[0].baskets == 0
+        assert list(cluster.read(BASKETS))
+    assert len(kavosh.mine_rules(inputs / name, where=where, runner="inline")) == 0
 
 
 def test_a_summary_never_replaces_an_input(tmp_path):

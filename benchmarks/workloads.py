@@ -58,7 +58,7 @@ class Workload:
         if self.path.is_dir():
             import pyarrow.parquet as pq
 
-            first = next(pq.ParquetFile(min(self.path.iterdir())).iter_batches(HEAD_ROWS))
+            first = next(pq.ParquetFile(min(self.path.glob("*.parquet"))).iter_batches(HEAD_ROWS))
             with pq.ParquetWriter(folder / "head.parquet", first.schema) as writer:
                 writer.write(first)
             return folder / "head.parquet"

@@ -40,7 +40,7 @@ def mined(source: object, scale: int, tries: int = 1, **options: Any) -> dict[st
 
 def with_servers() -> dict[str, list[dict[str, Any]]]:
     database, runs = store_urls()["mapper_store"], {"postgresql": list[dict[str, Any]](), "hadoop": []}
-    mined(min(sales(1).iterdir()), 100, runner="hadoop")  # Ships the environment.
+    mined(min(sales(1).glob("*.parquet")), 100, runner="hadoop")  # Ships the environment.
     for scale in SERVED_SCALES:
         into_postgres(Table("store_sales", scale, scale, "parquet"), database)
         runs["postgresql"].append(mined(database, scale, tries=2, table="store_sales"))
@@ -51,7 +51,7 @@ def with_servers() -> dict[str, list[dict[str, Any]]]:
 
 
 def lines_in(scale: int) -> int:
-    return sum(pq.read_metadata(part).num_rows for part in sales(scale).iterdir())
+    return sum(pq.read_metadata(part).num_rows for part in sales(scale).glob("*.parquet"))
 
 
 def times(served: dict[str, list[dict[str, Any]]]) -> str:

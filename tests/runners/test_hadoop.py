@@ -49,10 +49,10 @@ def expected(baskets):
 
 
 def job_settings(cluster):
-    """The history server may move a job's files from the first folder to the second at any time."""
+    """The history server may move a job's files from the first folder to the second, which no user may read."""
     folders = ("done_intermediate/*", "done/*/*/*/*")
     readings = "".join(f"hadoop fs -cat '{HISTORY}/{folder}/*_conf.xml'; " for folder in folders)
-    return cluster.run("sh", "-c", f"{readings}true")[0]
+    return cluster.run("sh", "-c", f"export HADOOP_USER_NAME=hdfs; {readings}true")[0]
 
 
 def task_logs(cluster):

@@ -36,8 +36,8 @@ def test_more_nodes_shuffle_more_and_each_hold_less_for_the_same_work(log):
 
 def test_the_projection_scales_each_job_by_its_lines():
     """A job of 3,600 core-seconds on a 1,120th of the lines takes 70 nodes of 16 cores an hour."""
-    jobs = [{"pass": title, "seconds": 1800, "shuffle bytes": 10**6} for title in ("group", "count", "mine")]
+    jobs = [{"pass": title, "seconds": 1800, "shuffle bytes": 10**6} for title in ("convert", "mine")]
     spreads = {15: nodes.Spread(shuffled=100, fullest_share=10, steps=1, balance=1.5)}
-    group, count, mine = projection.stages(projection.Measured(jobs, projection.LINES / 1120, 2, spreads, 20))
-    assert (group.computing_hours, group.shuffled, count.shuffled) == pytest.approx((1, 1120 * 10**6, 0))
+    convert, mine = projection.stages(projection.Measured(jobs, projection.LINES / 1120, 2, spreads, 20))
+    assert (convert.computing_hours, convert.shuffled) == pytest.approx((1, 1120 * 10**6))
     assert (mine.computing_hours, mine.shuffled) == pytest.approx((1.5 * 70 / 15, 3 * 10**12))

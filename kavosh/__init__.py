@@ -21,10 +21,12 @@ from kavosh.errors import (
 # numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
 lazy from kavosh.api.baskets import Baskets, read
 lazy from kavosh.api.counting import count
+lazy from kavosh.api.evaluation import Evaluation, ScoreEvaluation, evaluate
+lazy from kavosh.api.fitting import fit
 lazy from kavosh.api.loading import load, publish
 lazy from kavosh.api.mining import mine_itemsets, mine_rules
-lazy from kavosh.api.offers import Evaluation, evaluate, recommend
-lazy from kavosh.api.results import Itemsets, Recommendations, Rules
+lazy from kavosh.api.offers import recommend, score
+lazy from kavosh.api.results import Itemsets, Model, Recommendations, Rules, Scores
 
 __all__ = [
     "Baskets",
@@ -33,22 +35,27 @@ __all__ = [
     "Itemsets",
     "JobError",
     "KavoshError",
+    "Model",
     "OptionError",
     "OutputError",
     "Recommendations",
     "Rules",
+    "ScoreEvaluation",
+    "Scores",
     "StorageError",
     "StoreError",
     "TooLargeError",
     "__version__",
     "count",
     "evaluate",
+    "fit",
     "load",
     "mine_itemsets",
     "mine_rules",
     "publish",
     "read",
     "recommend",
+    "score",
 ]
 
 

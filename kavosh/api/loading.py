@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from kavosh.api.results import RESULT_TYPES, Recommendations, Result, Rules
+from kavosh.api.results import RESULT_TYPES, Model, Offerer, Recommendations, Result, Rules
 from kavosh.baskets.recipe import Recipe
 from kavosh.common import machine
 from kavosh.common.locations import Kind, Location
@@ -27,7 +27,9 @@ def load(path: Any) -> Any:
     if not isinstance(path, str | os.PathLike):
         table, parameters = load_frame(path)
     elif (location := Location(os.fspath(path))).is_server:
-        return PublishedRules(location)
+        store = Redis(server_at(location, Kind.REDIS))
+        parameters = fetch(store, []).parameters
+        return (PublishedModel if "model" in parameters else PublishedRules)(store, parameters)
     else:
         table, parameters = load_result(location, Storage())
     return RESULT_TYPES[parameters["format"]](table, parameters)
@@ -38,22 +40,24 @@ def recipe_of(result: Result) -> Recipe | None:
     return Recipe.from_json(result.parameters["recipe"]) if "recipe" in result.parameters else None
 
 
-def publish(rules: Rules, url: str) -> None:
-    """Replace the rules under the name that ends a redis:// URL, all at once."""
-    if not isinstance(rules, Rules):
-        raise InputError(f"Only rules can be published, and not {type(rules).__name__}. See kavosh.load.")
+def publish(rules: Rules | Model, url: str) -> None:
+    """Replace the rules or the model under the name that ends a redis:// URL, all at once."""
+    if not isinstance(rules, Offerer):
+        raise InputError(f"Only rules and models can be published, and not {type(rules).__name__}. See kavosh.load.")
     published_rules.publish(rules.to_arrow(), rules.parameters, Redis(server_at(Location(url), Kind.REDIS)))
 
 
-class PublishedRules(Rules):
+class Published(Offerer):
     """`recommend` asks Redis each time, so it follows new publications. Anything else fetches all rules, once."""
 
-    def __init__(self, location: Location) -> None:
-        self.store, self._threads, self._indexes = Redis(server_at(location, Kind.REDIS)), machine.cores(), {}
-        self.parameters = self._fetch([]).parameters
+    def __init__(self, store: Redis, parameters: dict[str, Any]) -> None:
+        self.store, self.parameters, self._threads = store, parameters, machine.cores()
+        self._indexes, self._stock = {}, {}
+        self._latest: Offerer | None = None
 
-    def _fetch(self, cart: Iterable[Any] | None) -> Rules:
-        return Rules(*fetch(self.store, cart), threads=1)
+    def _fetch(self, cart: Iterable[Any] | None) -> Offerer:
+        table, parameters = fetch(self.store, cart)
+        return (Model if "model" in parameters else Rules)(table, parameters, threads=1)
 
     @cached_property
     def _table(self) -> pa.Table:
@@ -62,5 +66,18 @@ class PublishedRules(Rules):
         return rules.to_arrow()
 
     def recommend(self, cart: Iterable[Any], n: int = 3, **options: Any) -> Recommendations:
-        cart = cart if isinstance(cart, str) else list(cart)
-        return self._fetch(cart).recommend(cart, n, **options)
+        """Every offer of a model needs its constants, so that is kept here for as long as it is the latest."""
+        cart, latest = cart if isinstance(cart, str) else list(cart), self._latest
+        if latest is None or latest.parameters.get("publication", "") != published_rules.publication(self.store):
+            latest = self._fetch(cart)
+            if "model" in latest.parameters or isinstance(options.get("available"), str | os.PathLike):
+                latest = self._latest = self._fetch(None)
+        return latest.recommend(cart, n, **options)
+
+
+class PublishedRules(Published, Rules):
+    pass
+
+
+class PublishedModel(Published, Model):
+    pass

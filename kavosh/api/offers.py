@@ -1,118 +1,119 @@
-"""Make offers for every basket, and backtest them."""
+"""Make offers for every basket, or give each its chance of a target."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 
 from kavosh.api.loading import load, recipe_of
-from kavosh.api.mining import mining
-from kavosh.api.results import Recommendations, Rules
+from kavosh.api.results import RESULT_TYPES, Offerer, Recommendations, Result, Scores
 from kavosh.baskets.converted import Converted
 from kavosh.baskets.recipe import Recipe
 from kavosh.common.files import Identity
 from kavosh.common.locations import Location
-from kavosh.common.phrases import counted
-from kavosh.errors import InputError
-from kavosh.offers.backtest import backtest
-from kavosh.offers.index import OfferIndex
-from kavosh.offers.scoring import OfferTables, offers_as_they_come
-from kavosh.options.commands import Evaluate, Recommend, takes
-from kavosh.options.groups import Backtest, HowMany, Offering, Reading
+from kavosh.errors import InputError, OptionError
+from kavosh.offers.index import OfferIndex, Wish
+from kavosh.offers.scoring import OfferTables, check_unweighted, offers_as_they_come
+from kavosh.options.commands import Fit, Recommend, Score, takes
+from kavosh.options.groups import Campaign, HowMany, Offering
 from kavosh.options.options import Options, part_for
 from kavosh.results.writers import Writable
-from kavosh.runners import embedded
+from kavosh.runners.inputs import to_read_twice
 from kavosh.runners.registry import runner_for
 from kavosh.sources.files.listing import files_named
+lazy from kavosh.api.fitting import fitted
 
 
 @takes(Recommend)
-def recommend(data: Any, rules: Any, n: int = 3, **options: Any) -> Recommendations:
-    """The best `n` offers for every basket of `data`. `rules` are a result, or what `load` takes.
+def recommend(data: Any, rules: Any = None, n: int = 3, **options: Any) -> Recommendations:
+    """The best `n` offers for every basket of `data`, from a model that is fitted to it.
+
+    Or from `rules`: mined rules, a model, or what `load` takes.
 
     >>> import kavosh
     >>> recommend([["tea"]], kavosh.mine_rules([["tea", "milk"], ["jam"]])).items
     ['milk']
     """
-    with offers_for(data, rules, options | {"n": n}) as (coming, read):
-        table = pa.concat_tables([*coming.in_order()] or [coming.table])
-        return Recommendations(table, coming.parameters, coming.threads, {*read, *files_named(Location.all_in(rules))})
+    return cast(Recommendations, all_at_once(asked_of("recommend", data, rules, options | {"n": n})))
+
+
+@takes(Score)
+def score(data: Any, rules: Any = None, **options: Any) -> Scores:
+    """For every basket of `data`, the probability that one with its other items holds the `target`.
+
+    `rules` is a model that was fitted for that target, or what `load` takes. Without it, one is fitted to `data`.
+
+    >>> baskets = [["tea", "milk"]] * 90 + [["tea"]] * 10 + [["beer"]] * 100
+    >>> best = score(baskets, target="milk", prospects=True)[0]
+    >>> best.basket, round(best.probability, 1), best.because
+    (91, 0.9, ['tea'])
+    """
+    return cast(Scores, all_at_once(asked_of("score", data, rules, options)))
 
 
 class Asked(NamedTuple):
-    """What a runner needs to score an input."""
+    """What a runner needs to score an input. `files` were read for it, and so was the input if a model was `fitted`."""
 
+    data: Any
     options: Options
     index: OfferIndex  # type: ignore[assignment]
     n: int
     known: Recipe | None
+    files: Collection[Identity]
+    fitted: dict[str, Any]
 
 
-def offers_asked(data: Any, rules: Any, given: dict[str, Any]) -> Asked:
-    options, offering = Options.parse("recommend", given), Offering(**part_for(Offering, given))
-    if not isinstance(loaded := load(rules), Rules):
-        raise InputError(f"Offers come from rules, and these are {loaded.noun}s. Mine some with: kavosh rules")
+def asked_of(command: str, data: Any, rules: Any, given: dict[str, Any]) -> Asked:
+    options, offering = Options.parse(command, given), Offering(**part_for(Offering, given))
+    campaign, n = Campaign(**part_for(Campaign, given)), HowMany(given.get("n")).n
     if isinstance(data, Converted):
         raise InputError("Baskets that were read for mining have lost their ids. Pass the original input.")
-    index, known = loaded.offer_index(offering, options.ignore_case), recipe_of(loaded)
-    if known and known.weight:  # Each basket gets its own offers, however many it stood for.
+    if rules is None:
+        check_can_fit(command, options, offering, campaign)
+        data = to_read_twice(data, options)
+        loaded: Result = fitted(data, Options.parse("fit", part_for(Fit, given)))
+    elif options.time is not None:
+        raise OptionError("--time is for fitting, and these rules are made already. Pass it to: kavosh fit")
+    else:
+        loaded = load(rules)
+    if not isinstance(loaded, Offerer):
+        raise InputError(f"Offers come from rules or a model, and these are {loaded.noun}s. Try: kavosh fit")
+    wish = Wish(ignore_case=options.ignore_case, scores=True, target=campaign.target, prospects=campaign.prospects)
+    index = loaded.offer_index(wish if command == "score" else loaded.wish_for(offering, options.ignore_case))
+    if (known := recipe_of(loaded)) and known.weight:  # Each basket gets its own offers, however many it stood for.
         known = replace(known, ignored=(*known.ignored, known.weight), weight=None)
-    return Asked(options, index, HowMany(given["n"]).n, known)
+    if rules is None and known and known.layout != "table":  # Only its bins could not be had again from the options.
+        options, known = (
+            replace(options, ignore=(*options.ignore, *known.ignored) if options.time else options.ignore),
+            None,
+        )
+    stock = [offering.available] if isinstance(offering.available, str) else []
+    files = files_named([*Location.all_in(rules), *Location.all_in(stock)])
+    return Asked(data, replace(options, time=None), index, n, known, files, loaded.parameters if rules is None else {})
+
+
+def check_can_fit(command: str, options: Options, offering: Offering, campaign: Campaign) -> None:
+    """Refuse before the work, not after it."""
+    check_unweighted(options)
+    if offering.by:
+        raise OptionError("--by is for mined rules. Pass some with --rules, or drop it.")
+    if command == "score" and campaign.target is None:
+        raise OptionError("Say what to score with --target, or pass a model with --rules.")
 
 
 @contextmanager
-def offers_for(data: Any, rules: Any, given: dict[str, Any]) -> Iterator[tuple[Writable, Collection[Identity]]]:
-    """The offers, to be taken once, a block at a time, and the files that they come from."""
-    asked = offers_asked(data, rules, given)
-    with runner_for(asked.options).score(data, *asked) as (input, blocks, counter, jobs):
+def as_they_come(asked: Asked) -> Iterator[tuple[Writable, Collection[Identity]]]:
+    """The rows, to be taken once, a block at a time, and the files that they come from."""
+    with runner_for(asked.options).score(*asked[:5]) as (input, blocks, counter, jobs):
         tables = OfferTables(asked.index, bool(input.recipe.basket), asked.options.thread_count)
-        offers = offers_as_they_come(blocks, tables, counter, input.name, input.recipe)
-        offers.parameters["passes"] = list(jobs)
-        yield offers, input.files
+        offers = offers_as_they_come(blocks, tables, counter, input.name, input.recipe, asked.fitted.get("summary", ()))
+        offers.parameters["passes"] = [*asked.fitted.get("passes", ()), *jobs]
+        yield offers, {*input.files, *asked.files}
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """Of the `tested` baskets: the share whose hidden item was among `n` offers, by the rules and by "most popular",
-    and the share that got any offer."""
-
-    n: int
-    tested: int
-    hit_rate: float
-    popular_hit_rate: float
-    coverage: float
-    popular_coverage: float
-    rules: Rules = field(repr=False)
-
-    def __repr__(self) -> str:
-        def line(name: str, hits: float, coverage: float) -> str:
-            margin = 1.96 * (hits * (1 - hits) / self.tested) ** 0.5
-            return f"{name:<14}{hits:>8.2%} ± {margin:<7.2%}{coverage:>9.2%}"
-
-        offers = f"{counted(self.n, 'offer')} for each of {counted(self.tested, 'held-out basket')}"
-        return "\n".join(
-            [
-                f"{'':<14}{'hit rate':>8}{'coverage':>19}",
-                line("rules", self.hit_rate, self.coverage),
-                line("most popular", self.popular_hit_rate, self.popular_coverage),
-                f"{offers}, from {counted(len(self.rules), 'rule')}. ± is a 95% margin.",
-            ]
-        )
-
-
-@takes(Evaluate)
-def evaluate(data: Any, n: int = 3, holdout: Any = 0.2, seed: int = 0, **options: Any) -> Evaluation:
-    """Backtest the offers of the rules that these options give, beside offering the most popular items."""
-    parsed, test, mined = Options.parse("evaluate", options), Backtest(n, holdout, seed), list[Rules]()
-    for_mining = Options.parse("rules", {name: options[name] for name in options.keys() - part_for(Reading, options)})
-
-    def mine(part: Converted) -> OfferIndex:
-        with mining("rules", part, for_mining) as rules:
-            assert isinstance(rules, Rules)
-            mined.append(rules)
-            return rules.offer_index(Offering(by=parsed.by))
-
-    rates = backtest(embedded.read(data, parsed), parsed, test.n, float(test.holdout), test.seed, mine)
-    return Evaluation(test.n, *rates, mined[0])
+def all_at_once(asked: Asked) -> Result:
+    with as_they_come(asked) as (coming, files):
+        table = pa.concat_tables([*coming.in_order()] or [coming.table])
+        return RESULT_TYPES[asked.index.format](table, coming.parameters, coming.threads, files)

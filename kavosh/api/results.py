@@ -1,22 +1,27 @@
-"""Itemsets, rules and offers, as users get them."""
+"""Itemsets, rules, models, offers and scores, as users get them."""
 
 import operator
 import os
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import IO, Any, ClassVar, Self, overload
 
 import numpy as np
 import pyarrow as pa
 
+from kavosh.baskets.cells import name_of
 from kavosh.common import arrays, machine
 from kavosh.common.files import Identity
 from kavosh.common.phrases import counted, printable
 from kavosh.errors import missing_extra
-from kavosh.offers.index import OfferIndex
+from kavosh.offers.index import OfferIndex, Wish
+from kavosh.offers.indexing import index_for
 from kavosh.options.groups import HowMany, Offering
 from kavosh.results import display, ordering, selecting, tables, writers
 from kavosh.results.destination import Destination
+lazy from kavosh.offers.stock import items_in_stock
 lazy from kavosh.results.text_formats import flattened
 
 ROWS_SHOWN, INDEXES_KEPT = 20, 4
@@ -52,7 +57,8 @@ class Result:
         """`inputs` are the files that it was made from, which it must not be written over."""
         self._table, self.parameters, self._inputs = table, parameters, inputs
         self._threads = threads or machine.cores()
-        self._indexes: dict[tuple[Offering, bool], OfferIndex] = {}
+        self._indexes: dict[Wish, OfferIndex] = {}
+        self._stock: dict[tuple[str, float], tuple[str, ...]] = {}
 
     def __len__(self) -> int:
         return len(self._table)
@@ -204,24 +210,69 @@ class Recommendations(Result):
         return self._table["item"].to_pylist()
 
 
-class Rules(Result):
+class Scores(Result):
+    """Each basket's probability of a target, and the part of the basket that did most for it."""
+
+    noun, default_by = "score", ""
+
+
+class Offerer(Result):
+    """Mined rules, or a model."""
+
+    def recommend(
+        self,
+        cart: Iterable[Any],
+        n: int = 3,
+        *,
+        by: str | None = None,
+        exclude: Any = None,
+        available: Any = None,
+        ignore_case: bool = False,
+    ) -> Recommendations:
+        """The best `n` items that the cart lacks, each with its reason. The options are `kavosh recommend`'s."""
+        wish = self.wish_for(Offering(by=by, exclude=exclude, available=available), ignore_case)
+        table = self.offer_index(wish).for_cart(cart, HowMany(n).n)
+        return Recommendations(table, {"format": "recommendations", "baskets": 1, "options": {}, "summary": []}, 1)
+
+    def wish_for(self, offering: Offering, ignore_case: bool) -> Wish:
+        available = self._in_stock(offering.available) if isinstance(offering.available, str) else offering.available
+        return Wish(offering.by, offering.exclude, available, ignore_case)
+
+    def _in_stock(self, path: str) -> tuple[str, ...]:
+        """A local list is read again only once it has changed."""
+        key = (path, Path(path).stat().st_mtime_ns if Path(path).is_file() else time.time_ns())
+        if (items := self._stock.get(key)) is None:
+            known = list(map(name_of, tables.names_of(self._table).to_pylist()))
+            self._stock = {key: (items := items_in_stock(path, known, self.parameters.get("recipe", {}).get("item")))}
+        return items
+
+    def offer_index(self, wish: Wish) -> OfferIndex:
+        """The last few are kept, since making one costs far more than using it."""
+        if (index := self._indexes.get(wish)) is None:
+            index = index_for(self._table, self.parameters, wish, self._threads)
+            self._indexes = dict([*self._indexes.items(), (wish, index)][-INDEXES_KEPT:])
+        return index
+
+
+class Rules(Offerer):
     """Association rules: baskets that hold the antecedent tend to hold the consequent."""
 
     noun, default_by = "rule", "leverage"
 
-    def recommend(
-        self, cart: Iterable[Any], n: int = 3, *, by: str | None = None, exclude: Any = None, ignore_case: bool = False
-    ) -> Recommendations:
-        """The best `n` items that the cart lacks, each with its rule. The options are `kavosh recommend`'s."""
-        table = self.offer_index(Offering(by=by, exclude=exclude), ignore_case).for_cart(cart, HowMany(n).n)
-        return Recommendations(table, {"format": "recommendations", "baskets": 1, "options": {}, "summary": []}, 1)
 
-    def offer_index(self, offering: Offering, ignore_case: bool = False) -> OfferIndex:
-        """The last few are kept, since making one costs far more than using it."""
-        if (index := self._indexes.get((offering, ignore_case))) is None:
-            index = OfferIndex(self._table, self.parameters, offering, ignore_case, self._threads)
-            self._indexes = dict([*self._indexes.items(), ((offering, ignore_case), index)][-INDEXES_KEPT:])
-        return index
+class Model(Offerer):
+    """Rules with weights, which add up over those that a basket meets.
+
+    One with no antecedent is its item's constant.
+    """
+
+    noun, default_by = "weighted rule", "weight"
 
 
-RESULT_TYPES: dict[str, type[Result]] = {"itemsets": Itemsets, "rules": Rules, "recommendations": Recommendations}
+RESULT_TYPES: dict[str, type[Result]] = {
+    "itemsets": Itemsets,
+    "rules": Rules,
+    "model": Model,
+    "recommendations": Recommendations,
+    "scores": Scores,
+}

@@ -46,6 +46,9 @@ class Particulars:
     # The partition columns outside a key that the user did not name. No basket may lie in two of their partitions.
     watched: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # For the summary.
+    # With a column of times, each item is dated: by how long before `now`, in microseconds from 1970, it was taken.
+    time: Spelling | None = None
+    now: int | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Recipe:
     def needed_columns(self) -> list[str]:
         """All that are read, if one column holds the items."""
         compared = (spelling.column for _, spelling in self.particulars.where_columns)
-        return list(dict.fromkeys([*self.named_columns, *filter(None, [self.quantity]), *compared]))
+        others = filter(None, [self.quantity, self.particulars.time and self.particulars.time.column])
+        return list(dict.fromkeys([*self.named_columns, *others, *compared]))
 
     @property
     def returned(self) -> str:
@@ -116,6 +120,7 @@ class Recipe:
             (self.item, "item" if self.layout == "log" else "items"),
             (self.weight, "weight"),
             (self.quantity, "quantity"),
+            (self.particulars.time.column if self.particulars.time else "", "time"),
             (self.particulars.where, "where"),
             (listed(self.ignored), "ignored"),
             (listed([each.name for each in self.attributes if each.edges]), "binned"),

@@ -7,7 +7,7 @@ import click
 
 from kavosh.cli.delivery import Delivery, delivered, prints_commands
 from kavosh.cli.generate import generate
-from kavosh.cli.offers import evaluate, recommend
+from kavosh.cli.offers import evaluate, fit, recommend, score
 from kavosh.cli.parameters import Command, Group, inputs
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.common.locations import Location
@@ -38,7 +38,7 @@ def kavosh() -> None:
     """
 
 
-for subcommand in (generate, recommend, evaluate):
+for subcommand in (generate, fit, recommend, score, evaluate):
     kavosh.add_command(subcommand)
 
 

@@ -27,6 +27,7 @@ lazy from kavosh.storage.schemes import Storage
 lazy from kavosh.stores.redis import Redis
 
 NOUNS = {"itemsets": "itemset", "rules": "rule", "recommendations": "offer", "baskets": "basket"}
+NOUNS |= {"model": "weighted rule", "scores": "score"}
 FOR_SCHEDULERS = (
     click.option("--overwrite", is_flag=True, help="Replace a folder of parts that Kavosh wrote."),
     click.option("--summary", metavar="FILE.json", help="Write what was read, skipped and found, and each job's id."),
@@ -158,7 +159,7 @@ def may_overlap(input: Location, output: Location) -> bool:
 
 def check_takes_rules(location: Location, is_for_rules: bool) -> None:
     if location.kind is not Kind.REDIS or not is_for_rules:
-        raise OptionError("Of servers, only Redis takes a result, and only rules. Write a file instead.")
+        raise OptionError("Of servers, only Redis takes a result, and only rules or a model. Write a file instead.")
     store = Redis(server_at(location, Kind.REDIS))
     with store.talking() as client:
         client.exists(store.key("rules"))

@@ -1,4 +1,4 @@
-"""`kavosh recommend` and `kavosh evaluate`."""
+"""`kavosh fit`, `recommend`, `score` and `evaluate`."""
 
 from typing import Any
 
@@ -7,44 +7,93 @@ import click
 from kavosh.cli.delivery import Delivery, delivered, into_a_pipe, prints_commands
 from kavosh.cli.parameters import Command, inputs
 from kavosh.cli.terminal import say, showing_progress
+from kavosh.errors import OptionError
 from kavosh.options.options import Options
-lazy from kavosh.api import offers
-lazy from kavosh.api.offers import offers_asked, offers_for
-lazy from kavosh.api.results import ROWS_SHOWN, Recommendations
+lazy from kavosh.api import evaluation
+lazy from kavosh.api.fitting import fitted
+lazy from kavosh.api.offers import Asked, as_they_come, asked_of
+lazy from kavosh.api.results import RESULT_TYPES, ROWS_SHOWN
 lazy from kavosh.results import writers
 lazy from kavosh.runners import driver
 lazy from kavosh.stages.recommend_offers import OfferRules
 
+rows_file = delivered("Write .parquet, .csv, .jsonl or .xlsx, or a FOLDER/ of Parquet.")
+
+
+@click.command(cls=Command, declared="fit")
+@inputs
+@delivered("Write MODEL.parquet or to redis://. Other formats are only for people to read.")
+def fit(inputs: tuple[str, ...], **given: Any) -> None:
+    """Learn a model of weighted rules, which tunes itself.
+
+    It makes offers or, with --target, gives that item's probability.
+    """
+    delivery = Delivery(given)
+    delivery.check(inputs, options := Options.parse("fit", given), takes_rules=True)
+    with delivery.working():
+        delivery.store(model := fitted(inputs, options))
+    delivery.show(model)
+
 
 @click.command(cls=Command, declared="recommend")
 @inputs
-@click.option("--rules", metavar="FILE|URL", required=True, help="Stored rules: a file, hdfs:// or redis://.")
-@delivered("Write .parquet, .csv, .jsonl or .xlsx, or a FOLDER/ of Parquet.")
+@click.option(
+    "--rules", metavar="FILE|URL", help="A model or mined rules: a file, hdfs:// or redis://. Default: fit one."
+)
+@rows_file
 @prints_commands
-def recommend(inputs: tuple[str, ...], rules: str, print_commands: bool, **given: Any) -> None:
+def recommend(**given: Any) -> None:
     """Offer each basket the best items that it lacks.
 
-    Each offer comes with the rule behind it.
+    Each offer comes with the part of the basket that led to it.
     """
+    for_each_basket("recommend", **given)
+
+
+@click.command(cls=Command, declared="score")
+@inputs
+@click.option("--rules", metavar="FILE|URL", help="A model that was fitted for the target. Default: fit one.")
+@rows_file
+@prints_commands
+def score(**given: Any) -> None:
+    """Give each basket its probability of one item.
+
+    It goes by the basket's other items alone. --prospects gives the list for a campaign.
+    """
+    for_each_basket("score", **given)
+
+
+def for_each_basket(
+    command: str, inputs: tuple[str, ...], rules: str | None, print_commands: bool, **given: Any
+) -> None:
     delivery = Delivery(given)
     given["runner"] = given["runner"] or ("hadoop" if print_commands else None)
-    options = Options.parse("recommend", given)
+    options, is_sorted = Options.parse(command, given), given.get("prospects")
     if print_commands:
-        _, index, n, known = offers_asked(inputs, rules, given)
-        delivery.print_commands("recommend", inputs, options, OfferRules.of(index, n), known)
+        if rules is None or is_sorted:
+            needy = (
+                "--prospects, which the driver sorts" if is_sorted else "fitting. Run `kavosh fit`, and pass --rules"
+            )
+            raise OptionError(f"--print-commands cannot serve {needy}.")
+        asked = asked_of(command, inputs, rules, given)
+        delivery.print_commands("recommend", inputs, options, OfferRules.of(asked.index, asked.n), asked.known)
         return
-    delivery.check((*inputs, rules), options)
-    if delivery.folder and options.runner != "embedded":
-        with delivery.working():
-            parameters = driver.score_into(inputs, *offers_asked(inputs, rules, given), delivery.folder)
-    else:
-        parameters = deliver_offers(delivery, inputs, rules, given)
+    delivery.check((*inputs, *filter(None, [rules, given.get("available")])), options)
+    with delivery.working():
+        asked, first = asked_of(command, inputs, rules, given), None
+        if delivery.folder and options.runner != "embedded" and not is_sorted:
+            parameters = driver.score_into(*asked[:5], delivery.folder)
+            parameters["passes"] = [*asked.fitted.get("passes", ()), *parameters["passes"]]
+        else:
+            parameters, first = deliver(delivery, asked)
+    if first:
+        click.echo(RESULT_TYPES[asked.index.format](first, parameters).as_text().rpartition("\n")[0] + "\n")
     delivery.report(parameters)
 
 
-def deliver_offers(delivery: Delivery, inputs: tuple[str, ...], rules: str, given: dict[str, Any]) -> dict[str, Any]:
-    """From this process, a block at a time. Returns their parameters."""
-    with delivery.working(), offers_for(inputs, rules, given) as (coming, _):
+def deliver(delivery: Delivery, asked: Asked) -> tuple[dict[str, Any], Any]:
+    """From this process, a block at a time. Returns their parameters and, for a terminal, the first rows."""
+    with as_they_come(asked) as (coming, _):
         first = coming.table
         if delivery.destination:
             delivery.destination.write(coming)
@@ -55,19 +104,17 @@ def deliver_offers(delivery: Delivery, inputs: tuple[str, ...], rules: str, give
             with into_a_pipe() as pipe:
                 writers.write_csv(coming, pipe)
         delivery.check_rows(coming.parameters)
-    if len(first):
-        click.echo(Recommendations(first, coming.parameters).as_text().rpartition("\n")[0] + "\n")
-    return coming.parameters
+    return coming.parameters, first
 
 
 @click.command(cls=Command, declared="evaluate")
 @inputs
 def evaluate(inputs: tuple[str, ...], **given: Any) -> None:
-    """Backtest offers against the most popular items.
+    """Backtest offers against best-sellers, or a target's scores.
 
-    The offers come from the rules that these options give.
+    It tests the model that `kavosh fit` would learn. With any option for mining but --target, it tests those rules.
     """
     with showing_progress():
-        evaluation = offers.evaluate(inputs, **given)
-    say(evaluation.rules.summary)
-    click.echo(evaluation)
+        found = evaluation.evaluate(inputs, **given)
+    say(found.rules.summary)
+    click.echo(found)

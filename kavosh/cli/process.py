@@ -22,7 +22,7 @@ INTERRUPTED, TERMINATED = 130, 143
 def main(command: click.Command = kavosh, name: str = "kavosh", arguments: list[str] | None = None) -> NoReturn:
     # A scheduler's SIGTERM cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
-    # We do no linear algebra, and OpenBLAS's threads would spin on the cores that we start up on.
+    # OpenBLAS's threads would spin on the cores that we start up on. Fitting asks for them when it needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = run(sys.argv[1:] if arguments is None else arguments, command, name)
     # Leave at once: a thread may be deep in a native call that cannot be interrupted.

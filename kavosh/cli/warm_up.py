@@ -22,6 +22,7 @@ def warm_up(folder: Path) -> None:
     kavosh.mine_itemsets(folder / "table", layout="table", kind="generators", **in_jobs)
     rules = kavosh.mine_rules(folder / "baskets", min_count=1)
     kavosh.recommend(folder / "log", rules, basket="order", item="item", runner="inline")
+    kavosh.recommend(folder / "baskets", runner="inline")
     kavosh.count(folder / "baskets", rules, runner="inline")
     for algorithm in entry_points(group=GROUP).names:
         kavosh.mine_itemsets(folder / "baskets", algorithm=algorithm, **in_jobs)

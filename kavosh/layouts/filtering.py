@@ -51,7 +51,8 @@ class Filtered(Piece):
         found = self.piece.read([*columns, *(spelling.column for _, spelling in compared)])
         if self._kept is None:
             values = (
-                self.typed(each, spelling) for each, (_, spelling) in zip(found[len(columns) :], compared, strict=True)
+                typed(each, spelling, self.recipe, self.piece)
+                for each, (_, spelling) in zip(found[len(columns) :], compared, strict=True)
             )
             table = pa.Table.from_arrays([*values, pa.nulls(len(found[0]))], [*(name for name, _ in compared), " "])
             self._kept = np.flatnonzero(condition_of(self.recipe.particulars.where or "").holds(table))
@@ -61,30 +62,31 @@ class Filtered(Piece):
         assert self._kept is not None
         return self.piece.place(int(self._kept[row]))
 
-    def typed(self, column: pa.Array, spelling: Spelling) -> pa.Array:
-        if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        if pa.types.is_floating(column.type):
-            column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
-        if pa.types.is_timestamp(column.type) and column.type.tz:  # Or each machine would use its own zone.
-            column = pc.local_timestamp(column)
-        is_spelled = cells.is_text(column.type) or pa.types.is_null(column.type)
-        if not is_spelled and (spelling.kind, pa.types.is_integer(column.type)) not in (("date", True), ("text", True)):
-            return column
-        encoded = keys.trimmed(column).dictionary_encode()
-        values, places = encoded.dictionary, arrays.to_numpy(encoded.indices)
 
-        def place(value: int) -> Place:
-            return self.piece.place(int(np.argmax(places == value)))
+def typed(column: pa.Array, spelling: Spelling, recipe: Recipe, piece: Piece, option: str = "--where") -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+    if pa.types.is_timestamp(column.type) and column.type.tz:  # Or each machine would use its own zone.
+        column = pc.local_timestamp(column)
+    is_spelled = cells.is_text(column.type) or pa.types.is_null(column.type)
+    if not is_spelled and (spelling.kind, pa.types.is_integer(column.type)) not in (("date", True), ("text", True)):
+        return column
+    encoded = keys.trimmed(column).dictionary_encode()
+    values, places = encoded.dictionary, arrays.to_numpy(encoded.indices)
 
-        if spelling.kind == "number":
-            return arrays.take(as_numbers(values, spelling, place), places)
-        if spelling.kind == "clock":
-            on_a_day = pc.replace_substring_regex(values, r"^(\d\d?:)", r"2000-01-01 \1")
-            return arrays.take(as_times(on_a_day, spelling, None, place).cast(ARROW_TYPES["clock"]), places)
-        if spelling.kind == "date":
-            return arrays.take(as_times(values, spelling, self.recipe.particulars.date_format, place), places)
-        return arrays.take(with_nulls(values, pc.match_substring_regex(values, f"^$|{keys.NULL}")), places)
+    def place(value: int) -> Place:
+        return piece.place(int(np.argmax(places == value)))
+
+    if spelling.kind == "number":
+        return arrays.take(as_numbers(values, spelling, place), places)
+    if spelling.kind == "clock":
+        on_a_day = pc.replace_substring_regex(values, r"^(\d\d?:)", r"2000-01-01 \1")
+        return arrays.take(as_times(on_a_day, spelling, None, place, option).cast(ARROW_TYPES["clock"]), places)
+    if spelling.kind == "date":
+        return arrays.take(as_times(values, spelling, recipe.particulars.date_format, place, option), places)
+    return arrays.take(with_nulls(values, pc.match_substring_regex(values, f"^$|{keys.NULL}")), places)
 
 
 def without_views(column: pa.Array) -> pa.Array:
@@ -117,7 +119,9 @@ def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Plac
     return with_nulls(arrays.to_arrow(parsed), arrays.to_arrow(is_gap))
 
 
-def as_times(values: pa.Array, spelling: Spelling, format: str | None, place: Callable[[int], Place]) -> pa.Array:
+def as_times(
+    values: pa.Array, spelling: Spelling, format: str | None, place: Callable[[int], Place], option: str
+) -> pa.Array:
     """A time with a zone is taken as the clock there showed it."""
     is_gap = gaps_in(values)
     standard = dates.standardised(values, spelling.style, format, place)
@@ -127,7 +131,7 @@ def as_times(values: pa.Array, spelling: Spelling, format: str | None, place: Ca
         return standard.cast(ARROW_TYPES["date"])
     misfit = next(index for index, value in enumerate(standard.to_pylist()) if value and not is_time(value))
     raise InputError(
-        f": --where compares {spelling.column!r} as dates, but this row has {values[misfit].as_py()!r}. "
+        f": {option} takes {spelling.column!r} as dates, but this row has {values[misfit].as_py()!r}. "
         "Correct that cell, or pass --date-format.",
         place(misfit),
     )

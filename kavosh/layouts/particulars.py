@@ -11,6 +11,7 @@ from kavosh.common import arrays
 from kavosh.errors import InputError, OptionError
 from kavosh.layouts import dates
 from kavosh.layouts.filtering import ARROW_TYPES, condition_of, without_leading_zeros
+from kavosh.layouts.times import in_microseconds
 from kavosh.layouts.weighing.columns import CLOCK
 from kavosh.options.options import Options
 from kavosh.sources import clues
@@ -28,15 +29,40 @@ def with_particulars(recipe: Recipe, source: Source, options: Options) -> Recipe
     key_dates = tuple(Spelling(name, "date", order) for name, order in orders.items() if order is not None)
     where = None if source.is_filtered else options.where
     compared = where_columns(where, sources, options, format) if where is not None else ()
+    time = time_column(options.time, sources, format) if options.time is not None else None
+    now = in_microseconds(options.test_from) if options.test_from else None
     has_pruned = source.is_filtered and source.partition_columns
     if options.date_format and not (
-        key_dates or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
+        key_dates or time or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
     ):
         raise OptionError(
-            f"--date-format is for the dates in a log's key or in --where, and none in {sources[0].name} is "
+            f"--date-format is for the dates in a log's key, --time or --where, and none in {sources[0].name} is "
             f"spelled {options.date_format}. Correct it or drop it."
         )
-    return replace(recipe, particulars=Particulars(where, compared, key_dates, format))
+    return replace(recipe, particulars=Particulars(where, compared, key_dates, format, time=time, now=now))
+
+
+def time_column(given: str, sources: list[Source], format: str | None) -> Spelling:
+    first = sources[0]
+    if clues.is_ragged(first.sample.rows):
+        raise OptionError(f"--time needs columns, and the rows of {first.name} differ in length.")
+    (column,) = find_columns([given], first.sample.columns, first.name)
+    texts = [cell for cell in cells_in(sources, column) if not cells.is_null_text(cell)]
+    order = dates.order_of(texts, format)
+    if order is None and not (texts and all(map(dates.written, texts))):
+        held = f"holds {texts[0]!r}" if texts else "is blank"
+        raise OptionError(f"--time takes dates, and {column!r} {held}. Name another column, or pass --date-format.")
+    if (order or "").startswith("?"):  # The first rows are often of one day.
+        order = dates.order_of([*texts, *first.survey.cells(column)], format)
+    check_order_is_known(spelling := Spelling(column, "date", order or ""), first)
+    return spelling
+
+
+def check_order_is_known(spelling: Spelling, source: Source) -> None:
+    if spelling.kind == "date" and spelling.style.startswith("?"):
+        raise InputError(
+            f"In {source.name}, the day and the month in {spelling.column!r} could be swapped. {dates.REMEDY}"
+        )
 
 
 def where_columns(
@@ -59,10 +85,7 @@ def where_columns(
             wanted = list(spellings)
             break
     for each in wanted:
-        if each.kind == "date" and each.style.startswith("?"):
-            raise InputError(
-                f"In {first.name}, the day and the month in {each.column!r} could be swapped. {dates.REMEDY}"
-            )
+        check_order_is_known(each, first)
     return tuple(zip(names, wanted, strict=True))
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from kavosh.baskets.converted import Converted
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.periods import dated
 from kavosh.baskets.recipe import Recipe, fold
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Parts
@@ -29,21 +30,22 @@ from kavosh.layouts.log.quantities import quantity_column
 from kavosh.layouts.log.rows import group_entries, in_groups
 from kavosh.layouts.onehot import read_onehot
 from kavosh.layouts.particulars import with_particulars
+from kavosh.layouts.times import periods_in
 from kavosh.options.declaring import flag_of
-from kavosh.options.groups import Reading
+from kavosh.options.groups import Reading, Recency
 from kavosh.options.options import Options
 from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.source import Piece, Source
 from kavosh.sources.stored import whole_batches
 from kavosh.sources.text.lines import Lines
 from kavosh.storage.schemes import Storage
-lazy from kavosh.layouts.table import profile
+lazy from kavosh.layouts.first_pass import Overview, closed
 lazy from kavosh.layouts.table.rows import read_table
 
 
 @dataclass(frozen=True)
 class Input:
-    """A source with its recipe. A table's recipe `is_open` until its columns have been profiled."""
+    """A source with its recipe. That `is_open` if it needs a first pass over the columns."""
 
     source: Source
     recipe: Recipe
@@ -79,7 +81,8 @@ def settle(source: Source, options: Options, known: Recipe | None = None) -> Inp
     recipe = with_particulars(earlier or chosen_recipe(source, options, known), source, options)
     if isinstance(source, FileSet) and source.partition_columns:
         recipe = partitioned.with_key_checked(recipe, source, is_chosen=not (earlier or options.basket))
-    return Input(source, recipe, is_open=not earlier and recipe.layout == "table")
+    lacks_now = options.time is not None and options.test_from is None
+    return Input(source, recipe, is_open=lacks_now or (not earlier and recipe.layout == "table"))
 
 
 def earlier_recipe(first: Source, options: Options, known: Recipe | None) -> Recipe | None:
@@ -102,6 +105,10 @@ def chosen_recipe(source: Source, options: Options, known: Recipe | None) -> Rec
         recipe = choose_recipe(first, options)
         for other in others:
             check_alike(other, first, recipe, options)
+    if options.time is not None and recipe.item is None and recipe.item_columns([options.time]):  # It is no item.
+        return chosen_recipe(
+            source, replace(options, layout=recipe.layout, ignore=(*options.ignore, options.time)), known
+        )
     return replace(recipe, ignore_case=True) if known and known.ignore_case else recipe
 
 
@@ -141,7 +148,7 @@ def recipe_of_stored(stored: list[Source], sources: int, options: Options) -> Re
     assert first.recipe
     if len(stored) < sources:
         raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
-    if given := options.given(Reading).keys() - {"population", "disjoint"}:
+    if given := options.given(Reading, Recency).keys() - {"population", "disjoint"}:
         raise OptionError(f"{first.name} is converted already, so {flag_of(min(given))} cannot apply.")
     for other in stored[1:]:
         if other.recipe != first.recipe:
@@ -178,13 +185,12 @@ def check_alike(other: Source, first: Source, recipe: Recipe, options: Options) 
             raise InputError(f"{first.name} ({recipe}) and {other.name} ({own}) differ. Mine them apart.")
 
 
-def with_bins(input: Input, options: Options) -> Input:
-    """Close a table's recipe, with a first pass over the input."""
+def after_first_pass(input: Input, options: Options) -> Input:
     if not input.is_open:
         return input
     pieces = input.pieces("Profiling columns", options.thread_count)
-    parts = in_threads(lambda piece: profile.profile_piece(piece, input.recipe), pieces, options.thread_count)
-    recipe = profile.settle_attributes(input.recipe, profile.add_up(parts), options, input.source.members()[0].name)
+    overviews = in_threads(lambda piece: Overview.of(piece, input.recipe, options), pieces, options.thread_count)
+    recipe = closed(input.recipe, overviews, options, input.source.members()[0].name)
     return replace(input, recipe=recipe, is_open=False)
 
 
@@ -192,7 +198,10 @@ def read_piece(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
     """For every layout but the log, whose baskets span pieces."""
     if has_ragged_lines(piece, recipe):
         return from_lines(piece, recipe, coder)[0]
-    return without_repeats(rows_of_columns(piece, recipe, coder), coder)
+    rows = rows_of_columns(piece, recipe, coder)
+    if recipe.particulars.time:
+        rows = rows._replace(items=dated(rows.items, periods_in(piece, recipe).repeat(rows.lengths), coder))
+    return without_repeats(rows, coder)
 
 
 def read_with_keys(piece: Piece, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, pa.Array]:
@@ -206,7 +215,7 @@ def read_with_keys(piece: Piece, recipe: Recipe, coder: ItemCoder) -> tuple[Rows
 
 
 def has_ragged_lines(piece: Piece, recipe: Recipe) -> TypeGuard[Lines]:
-    return isinstance(piece, Lines) and recipe.layout == "baskets" and recipe.item is None
+    return isinstance(piece, Lines) and recipe.layout == "baskets" and not (recipe.item or recipe.particulars.time)
 
 
 def rows_of_columns(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
@@ -234,7 +243,7 @@ def read_rows(
 
 
 def convert(input: Input, options: Options) -> Converted:
-    input = with_bins(input, options)
+    input = after_first_pass(input, options)
     counter = ItemCounter(ItemCoder(input.recipe.ignore_case))
     # A log's entries and its baskets are held at the same time, and the allocator keeps much of what they free.
     room, threads = options.memory_budget // 8, options.thread_count

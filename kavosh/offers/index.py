@@ -1,8 +1,9 @@
-"""Rules, indexed to answer one question: what to offer this basket?"""
+"""Rules or a model, indexed to answer one question: what to offer this basket?"""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,82 +11,106 @@ import pyarrow as pa
 from kavosh.baskets.cells import name_of
 from kavosh.baskets.item_codes import identity
 from kavosh.baskets.item_names import ItemFinder, refuse_another_spelling
-from kavosh.baskets.prefix_tree import Conditions, no_absences
 from kavosh.baskets.recipe import Recipe
-from kavosh.baskets.rows import Rows, recode
+from kavosh.baskets.rows import Rows
 from kavosh.common import arrays
+from kavosh.common.phrases import counted, listed
 from kavosh.errors import InputError, OptionError
-from kavosh.kernels.types import NO_ID, Ids
-from kavosh.offers import matching
-from kavosh.options.groups import Offering
-from kavosh.results import ordering
-from kavosh.results.tables import rows_of
+from kavosh.kernels.types import NO_ID, Flags, Floats, Ids
+from kavosh.results import tables
 
 
-class OfferIndex:
-    def __init__(
-        self, table: pa.Table, parameters: dict[str, Any], offering: Offering, ignore_case: bool, threads: int
-    ) -> None:
-        self.rules, self.parameters, self.offering = table, parameters, offering
+@dataclass(frozen=True)
+class Wish:
+    """What is asked of the rules. With `scores`, it is each basket's chance of the `target`, and no offers."""
+
+    by: str | None = None
+    exclude: tuple[str, ...] = ()
+    available: tuple[str, ...] | None = None
+    ignore_case: bool = False
+    scores: bool = False
+    target: str | None = None
+    prospects: bool = False
+
+
+class Best(NamedTuple):
+    """For each basket, the numbers of its offers, best first and padded with `NO_ID`. A model gives their scores."""
+
+    offers: Ids
+    scores: Floats | None = None
+
+    def part(self, rows: slice) -> Best:
+        return Best(self.offers[rows], None if self.scores is None else self.scores[rows])
+
+
+class OfferIndex(ABC):
+    """An offer is a rule with one item of its consequent. `details` has what is shown of each."""
+
+    format: ClassVar[str] = "recommendations"
+    details: dict[str, pa.Array]
+    items: Ids  # Of each offer.
+
+    def __init__(self, table: pa.Table, parameters: dict[str, Any], wish: Wish) -> None:
+        self.rules, self.parameters, self.wish = table, parameters, wish
         recipe = Recipe.from_json(parameters["recipe"]) if "recipe" in parameters else Recipe("baskets")
-        self.ignore_case = recipe.ignore_case or ignore_case
+        self.ignore_case = recipe.ignore_case or wish.ignore_case
         self.recipe = replace(recipe, ignore_case=self.ignore_case)
-        rules = pa.concat_tables(ordering.best_first(table, offering.by, parameters["baskets"], threads))
-        columns = {name: arrays.whole(rules[name]) for name in rules.column_names}
-        self.names = columns["consequent"].values.dictionary
+        self.names = tables.names_of(table)
         self.texts = list(map(name_of, self.names.to_pylist()))
-        finder = ItemFinder(self.texts, self.recipe)
-        self.code_of = finder.codes
+        self.finder = ItemFinder(self.texts, self.recipe)
+        self.code_of = self.finder.codes
         if len(self.code_of) < len(self.texts):
-            raise OptionError("These rules tell items apart by their case. Mine them with --ignore-case, or drop it.")
-        # A name that is in no rule may still be an item, which is then never offered anyway.
-        excluded, self.unmatched = list[int](), list[str]()
-        for given in offering.exclude:
-            codes, missing = finder.find(given)
-            excluded += codes
+            raise OptionError("These rules tell items apart by their case. Make them with --ignore-case, or drop it.")
+        self.unmatched, self.notes = list[str](), list[str]()
+        self.may_offer = self.in_stock() & ~self.excluded()
+
+    def excluded(self) -> Flags:
+        """A name that is in no rule may still be an item, which is then never offered anyway."""
+        found = np.zeros(len(self.texts), np.bool_)
+        for given in self.wish.exclude:
+            codes, missing = self.finder.find(given)
+            found[codes] = True
             if missing:
                 self.unmatched.append(given)
                 refuse_another_spelling("--exclude", missing, self.texts)
+        return found
 
-        # Each item of a consequent is an offer, unless it is excluded or the rule predicts its absence.
-        consequents = rows_of(columns["consequent"])
-        rule_of = np.repeat(np.arange(len(rules)), consequents.lengths)
-        is_offer = ~np.isin(consequents.items, excluded)
-        if "consequent_absent" in columns:
-            is_offer &= ~arrays.to_numpy(columns["consequent_absent"])[rule_of]
-        offered, items = rule_of[is_offer], consequents.items[is_offer]
-
-        shown = {
-            "confidence": "confidence",
-            "lift": "lift",
-            "because": "antecedent",
-            "because_absent": "antecedent_absent",
-        }
-        details = {name: arrays.take(columns[source], offered) for name, source in shown.items() if source in columns}
-        self.details = {"item": arrays.take(self.names, items), **details}
-        absent = rows_of(details["because_absent"]) if "because_absent" in details else no_absences(len(items))
-        self.offers = matching.index(Conditions(rows_of(details["because"]), absent), items, len(self.names))
+    def in_stock(self) -> Flags:
+        if self.wish.available is None:
+            return np.ones(len(self.texts), np.bool_)
+        stock = {self.identity(name): name for name in self.wish.available}
+        found = np.array([self.identity(name) in stock for name in self.texts], np.bool_)
+        self.notes.append(f"Offers are limited to the {counted(len(stock), 'item')} that --available lists.")
+        if unknown := [name for key, name in stock.items() if key not in self.code_of]:
+            self.notes.append(f"Of those, no rule has: {listed(unknown, 5)}.")
+        return found
 
     def identity(self, item: Any) -> str:
         return identity(name_of(item), self.ignore_case)
 
-    def best(self, baskets: Rows, codes: Ids, n: int) -> Ids:
-        """The numbers of each basket's best offers. `codes` gives the rules' own code for each one in `baskets`."""
-        return matching.best_offers(self.offers, recode(baskets, codes, keep_empty=True), len(self.names), n)
+    @abstractmethod
+    def best(self, baskets: Rows, codes: Ids, n: int) -> Best:
+        """`codes` gives the rules' own code for each one in `baskets`."""
+
+    @property
+    @abstractmethod
+    def method(self) -> str:
+        """A sentence for the summary."""
 
     def for_cart(self, cart: Iterable[Any], n: int) -> pa.Table:
         if isinstance(cart, str | bytes):
             raise InputError(f"A cart must be a list of items. Write [{cart!r}] for one item.")
-        codes = np.array(list({self.code_of.get(self.identity(item), NO_ID) for item in cart} - {NO_ID}), np.uint32)
-        basket = Rows(np.array([0, len(codes)]), codes, np.ones(1, np.int64))
-        return self.table(
-            matching.best_offers(self.offers, basket, len(self.names), n), arrays.to_arrow(basket.weights)
-        )
+        codes = np.array([self.code_of.get(item, NO_ID) for item in set(map(self.identity, cart)) - {""}], np.uint32)
+        basket = Rows(np.array([0, len(codes)]), np.arange(len(codes), dtype=np.uint32), np.ones(1, np.int64))
+        return self.table(self.best(basket, codes, n), arrays.to_arrow(basket.weights))
 
-    def table(self, best: Ids, baskets: pa.Array) -> pa.Table:
+    def table(self, best: Best, baskets: pa.Array) -> pa.Table:
         """A row for each offer in `best`, whose rows belong to these baskets."""
-        rows, places = np.nonzero(best != NO_ID)
-        offers = arrays.to_arrow(best[rows, places])
-        columns = {"basket": arrays.take(baskets, rows), "rank": arrays.to_arrow(places + 1)}
-        columns |= {name: column.take(offers) for name, column in self.details.items()}
+        rows, places = np.nonzero(best.offers != NO_ID)
+        offers = arrays.to_arrow(best.offers[rows, places])
+        item, *reasons = ((name, column.take(offers)) for name, column in self.details.items())
+        scores = [] if best.scores is None else [("score", arrays.to_arrow(best.scores[rows, places]))]
+        columns = dict(
+            [("basket", arrays.take(baskets, rows)), ("rank", arrays.to_arrow(places + 1)), item, *scores, *reasons]
+        )
         return pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -1,36 +1,38 @@
 """Read baskets with their ids, and find the best offers for each, a block at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder, Translation
 from kavosh.baskets.item_names import ItemFinder, not_an_item
 from kavosh.baskets.recipe import Recipe
-from kavosh.baskets.rows import Rows
+from kavosh.baskets.rows import Rows, room_for
 from kavosh.common import arrays
 from kavosh.common.parallel import in_threads
-from kavosh.common.phrases import counted
 from kavosh.errors import InputError, OptionError
-from kavosh.kernels.types import Ids
+from kavosh.kernels.types import NO_ID, Ids
 from kavosh.layouts.log.rows import group_with_keys, in_groups
 from kavosh.layouts.reader import Input, read_piece, read_with_keys
 from kavosh.mining.summary import describe_skipped
-from kavosh.offers.index import OfferIndex
+from kavosh.offers.index import Best, OfferIndex
 from kavosh.options.options import Options
-from kavosh.results.totals import describe_offers
+from kavosh.results.totals import describe_totals
 from kavosh.results.writers import Writable
 from kavosh.sources.source import Piece
+
+BASKETS_PER_TABLE = 2**17
 
 
 class Scored(NamedTuple):
     """Without `ids`, baskets go by their number in the input."""
 
-    best: Ids
+    best: Best
     ids: pa.Array | None
 
 
@@ -39,9 +41,13 @@ def check_scorable(input: Input, options: Options) -> None:
         raise InputError(f"{input.name} holds collapsed baskets with no ids. Make offers from the original input.")
     if input.is_open:
         raise InputError(
-            f"{input.name} is a table, but the rules carry no bins for it. Use rules that were mined from a table "
+            f"{input.name} is a table, but the rules carry no bins for it. Use rules that were made from a table "
             "with these columns and written as Parquet, or pass --like with its .kavosh file."
         )
+    check_unweighted(options)
+
+
+def check_unweighted(options: Options) -> None:
     if options.weight is not None or options.population:
         raise OptionError("Each basket gets its own offers, so --weight and --population have no meaning here.")
 
@@ -95,32 +101,54 @@ class OfferTables:
         self.index, self.threads, self.baskets_before = index, threads, baskets_before
         self.baskets = self.served = self.offers = 0
         no_ids = arrays.texts([]) if has_ids else arrays.to_arrow(np.empty(0, np.int64))
-        self.template = index.table(np.empty((0, 1), np.uint32), no_ids)
+        self.template = index.table(index.best(room_for(0, 0), np.empty(0, np.uint32), 1), no_ids)
 
     def tables(self, blocks: Iterable[Scored]) -> Iterator[pa.Table]:
-        def named() -> Iterator[tuple[Ids, pa.Array]]:
+        def named() -> Iterator[tuple[Best, pa.Array]]:
             for best, ids in blocks:
-                first, self.baskets = self.baskets_before + self.baskets + 1, self.baskets + len(best)
-                yield best, arrays.to_arrow(np.arange(first, first + len(best))) if ids is None else ids
+                first, self.baskets = self.baskets_before + self.baskets + 1, self.baskets + len(best.offers)
+                self.served += int(np.count_nonzero(best.offers[:, 0] != NO_ID))
+                yield best, arrays.to_arrow(np.arange(first, first + len(best.offers))) if ids is None else ids
 
-        for table in in_threads(lambda block: self.index.table(*block), named(), self.threads):
+        ready = likeliest_first(list(named())) if self.index.wish.prospects else named()
+        for table in in_threads(lambda block: self.index.table(*block), ready, self.threads):
             self.offers += len(table)
-            self.served += int(np.count_nonzero(arrays.to_numpy(table["rank"]) == 1))
             yield table
 
 
+def likeliest_first(blocks: list[tuple[Best, pa.Array]]) -> Iterator[tuple[Best, pa.Array]]:
+    """Baskets with the same chance go by their ids."""
+    if not blocks:
+        return
+    offers, scores = (np.concatenate(column) for column in zip(*(best for best, _ in blocks), strict=True))
+    is_text = pa.types.is_string(blocks[0][1].type)
+    ids = pa.concat_arrays([each.cast(pa.large_string()) if is_text else each for _, each in blocks])
+    blocks.clear()
+    keys = pa.Table.from_arrays([arrays.to_arrow(-scores[:, 0]), ids], ["chance", "basket"])
+    order = arrays.to_numpy(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
+    for rows in np.split(order, range(BASKETS_PER_TABLE, len(order), BASKETS_PER_TABLE)):
+        yield Best(offers[rows], scores[rows]), arrays.take(ids, rows).cast(pa.string() if is_text else ids.type)
+
+
 def offers_as_they_come(
-    blocks: Iterable[Scored], offers: OfferTables, counter: ItemCounter, input_name: str, recipe: Recipe
+    blocks: Iterable[Scored],
+    offers: OfferTables,
+    counter: ItemCounter,
+    input_name: str,
+    recipe: Recipe,
+    fitting: Sequence[str] = (),
 ) -> Writable:
-    """To be taken once. `counter` has the input's items and skipped rows by then, and the parameters are complete."""
-    index, parameters = offers.index, dict[str, Any](format="recommendations", options={})
+    """To be taken once. `counter` has the input's items and skipped rows by then, and the parameters are complete.
+
+    `fitting` is the summary of a model that was fitted to this very input, and so tells how that was read.
+    """
+    index, parameters = offers.index, dict[str, Any](format=offers.index.format, options={})
 
     def tables() -> Iterator[pa.Table]:
         yield from offers.tables(once_exclusions_are_known(blocks, index, counter))
         totals = {"rows": offers.offers, "baskets": offers.baskets, "served": offers.served}
         summary = [f"Read {input_name}: {recipe}.", *describe_skipped(counter.skipped), *recipe.particulars.notes]
-        summary += [f"Ranked by {index.offering.by}, from {counted(len(index.rules), 'rule')}."]
-        summary += [describe_offers(**totals)]
+        summary = [*(fitting or summary), index.method, *index.notes, describe_totals(index.format, **totals)]
         parameters.update(totals, input=input_name, skipped=dict(+counter.skipped), summary=summary)
 
     return Writable(offers.template, tables, parameters, offers.threads)

@@ -10,6 +10,7 @@ from kavosh.options.declaring import Group, Option, describe, options_of
 from kavosh.options.groups import (
     Algorithms,
     Backtest,
+    Campaign,
     HowMany,
     Jobs,
     Limits,
@@ -17,8 +18,11 @@ from kavosh.options.groups import (
     Offering,
     OfItemsets,
     OfRules,
+    OverTime,
     Reading,
+    Recency,
     Stores,
+    Targeting,
 )
 
 PLUGGED_IN = "kavosh.algorithm_options"
@@ -33,9 +37,9 @@ class OnData(Group):
 
 @dataclass(eq=False, repr=False)
 class WithRules(OnData):
-    """One that also takes stored rules."""
+    """One that also takes stored rules or a model, and otherwise fits one."""
 
-    rules: Any
+    rules: Any = None
 
 
 @dataclass(eq=False, repr=False)
@@ -66,12 +70,22 @@ class Count(Reading, Limits, Jobs, OnData):
 
 
 @dataclass(eq=False, repr=False)
-class Recommend(HowMany, Offering, Reading, Limits, Jobs, WithRules):
+class Fit(Targeting, Recency, Reading, Limits, Jobs, OnData):
+    """`kavosh fit`."""
+
+
+@dataclass(eq=False, repr=False)
+class Recommend(HowMany, Offering, Recency, Reading, Limits, Jobs, WithRules):
     """`kavosh recommend`."""
 
 
 @dataclass(eq=False, repr=False)
-class Evaluate(Backtest, Mining, OfRules, Reading, Limits, Jobs, Algorithms, OnData):
+class Score(Campaign, Recency, Reading, Limits, Jobs, WithRules):
+    """`kavosh score`."""
+
+
+@dataclass(eq=False, repr=False)
+class Evaluate(Backtest, OverTime, Mining, OfRules, Reading, Limits, Jobs, Algorithms, OnData):
     """`kavosh evaluate`."""
 
 
@@ -81,7 +95,9 @@ COMMANDS: dict[str, type[Group]] = {
     "itemsets": MineItemsets,
     "rules": MineRules,
     "count": Count,
+    "fit": Fit,
     "recommend": Recommend,
+    "score": Score,
     "evaluate": Evaluate,
 }
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from fractions import Fraction
 from typing import Any
 
@@ -17,6 +18,8 @@ OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
 RUNNERS = ("embedded", "inline", "local", "hadoop")
 FILE_FORMATS = ("csv", "text", "hive", "parquet", "orc", "arrow", "jsonl", "workbook", "arff")
 DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
+# A model of a target smooths the weights of neighbouring ranges, so it can afford many.
+BINS_FOR_A_TARGET = 32
 MOST_NODES = 2**14
 
 # What may be given, and what it is parsed to. A kind that ends in "OrNone" has no default.
@@ -69,11 +72,17 @@ class OfItemsets(Group):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OfRules(Group):
-    """For rules alone."""
+class Targeting(Group):
+    """For rules, and for a model."""
 
     title = "Mining"
-    target: Names = Option(values.several, "ITEM", "A consequent, or a table's column.", (), everyday=True)
+    target: Names = Option(values.several, "ITEM", "An item to predict, or a table's column.", (), everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfRules(Targeting):
+    """For rules alone."""
+
     min_confidence: NumberOrNone = Option(values.confidence, "SHARE", "Least confidence, as 0.5 or 50%.", everyday=True)
     min_lift: NumberOrNone = Option(values.ratio, "RATIO", "Least lift.", everyday=True)
     absent: Whole = Option(values.whole(0, 64), "N", 'Allow up to N conditions "lacks X".', 0)
@@ -105,7 +114,9 @@ class Reading(Group):
     population: WholeOrNone = Option(
         values.whole(1), "N", "Baskets in all, when the empty ones are missing from the input."
     )
-    bins: WholeOrNone = Option(values.whole(2, 1000), "N", "Quantile ranges for a table's numbers. Default: 4.")
+    bins: WholeOrNone = Option(
+        values.whole(2, 1000), "N", "Quantile ranges for a table's numbers. Default: 4, or 32 to score a target."
+    )
     ignore_case: Switch = Option(values.flag, "", "Merge items that differ only in letter case.", False)
     format: TextOrNone = Option(
         values.one_of(*FILE_FORMATS), "NAME", f"Where a file's bytes cannot tell: {', '.join(FILE_FORMATS)}."
@@ -123,6 +134,23 @@ class Reading(Group):
     query: TextOrNone = Option(str, "SQL", "A query to read from a postgresql:// input.")
     like: TextOrNone = Option(str, "OLD.kavosh", "Read the input with this stored file's recipe.")
     disjoint: Switch = Option(values.flag, "", "No basket spans two of the stored log batches.", False)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Recency(Group):
+    """For a model that follows the times."""
+
+    title = "Offers"
+    time: TextOrNone = Option(str, "COL", "The column of dates. Recent baskets then count for more.", everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OverTime(Recency):
+    """For a backtest."""
+
+    test_from: Option[str | date, str | None] = Option(
+        values.moment, "DATE", "Learn from what came before this date in --time, and test on the rest.", everyday=True
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -186,10 +214,22 @@ class Offering(Group):
     """How to choose among the offers that a basket could get."""
 
     title = "Offers"
-    by: Text = choice(
-        OFFER_RANKINGS, "What ranks the offers. Default: confidence_lower.", OFFER_RANKINGS[0], everyday=True
-    )
+    by: TextOrNone = choice(OFFER_RANKINGS, "What ranks the offers of mined rules. Default: confidence_lower.")
     exclude: Names = Option(values.several, "ITEM", "An item never to offer.", (), everyday=True)
+    available: Option[str | os.PathLike[str] | Iterable[Any], str | tuple[str, ...] | None] = Option(
+        values.file_or_items, "FILE", "A stock list. Nothing else is offered.", everyday=True
+    )
+
+
+@dataclass(kw_only=True, unsafe_hash=True, repr=False)
+class Campaign(Group):
+    """Whom to score, and for what."""
+
+    title = "Scores"
+    target: Option[str | int, str | None] = Option(
+        str, "ITEM", "The item to score. Default: the model's only target.", everyday=True
+    )
+    prospects: Switch = Option(values.flag, "", "Only those that lack it, the likeliest first.", False, everyday=True)
 
 
 @dataclass(eq=False, repr=False)
@@ -197,6 +237,6 @@ class Backtest(HowMany):
     """How to test offers."""
 
     holdout: Option[float | str, Fraction] = Option(
-        values.probability, "SHARE", "The baskets to keep from mining. Default: 20%.", 0.2, everyday=True
+        values.probability, "SHARE", "The baskets to test on. Default: 20%.", 0.2, everyday=True
     )
     seed: Whole = Option(values.whole(0), "N", "Chooses them. Default: 0.", 0, everyday=True)

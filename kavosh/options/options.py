@@ -10,6 +10,8 @@ from kavosh.errors import OptionError
 from kavosh.options.commands import COMMANDS, all_options_of
 from kavosh.options.declaring import Group, as_json, flag_of, is_given, options_of
 from kavosh.options.groups import (
+    BINS_FOR_A_TARGET,
+    DEFAULT_BINS,
     DEFAULT_MAX_LENGTH,
     DEFAULT_TOP,
     Algorithms,
@@ -18,14 +20,17 @@ from kavosh.options.groups import (
     Mining,
     OfItemsets,
     OfRules,
+    OverTime,
     Reading,
     Stores,
 )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algorithms):
+class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stores, Algorithms):
     """All groups but those for offers, which have names in common with these."""
+
+    default_bins: int = DEFAULT_BINS
 
     @classmethod
     def parse(cls, command: str, given: Mapping[str, Any]) -> Self:
@@ -46,6 +51,8 @@ class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algori
         if ours.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group is Stores for name in ours):
             ours.setdefault("runner", "inline")
         options = cls(**ours, algorithm_options={name: as_json(value) for name, value in theirs.items()})
+        if command == "fit" or (command == "evaluate" and not options.asks_for_rules):
+            return replace(options, default_bins=BINS_FOR_A_TARGET) if options.target else options
         return options.with_defaults(command) if issubclass(COMMANDS[command], Mining) else options
 
     def with_defaults(self, command: str) -> Self:
@@ -89,6 +96,15 @@ class Options(Mining, OfItemsets, OfRules, Reading, Limits, Jobs, Stores, Algori
             raise OptionError(f"--rule-store keeps nothing under a name. To publish rules, pass -o {self.rule_store}.")
         if self.reducer_store and self.reducer_store.is_own_host:
             raise OptionError("Every rule node reads all of the --reducer-store, so it must be one server, not {host}.")
+
+    @property
+    def asks_for_rules(self) -> bool:
+        """Whether any option is for mining alone."""
+        return bool(self.given(Mining, OfRules, Algorithms).keys() - {"target"})
+
+    @property
+    def ranges(self) -> int:
+        return self.bins or self.default_bins
 
     @property
     def stores(self) -> dict[str, servers.Server]:

@@ -2,6 +2,7 @@
 rest of a sentence that begins with the option's name."""
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
@@ -113,6 +114,22 @@ def several(value: Any) -> tuple[str, ...]:
 
 def is_one(value: Any) -> bool:
     return isinstance(value, str | Integral) or not isinstance(value, Iterable)
+
+
+def file_or_items(value: Any) -> str | tuple[str, ...]:
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    if not (items := several(value)):
+        raise ValueError("lists no item, so nothing could be offered")
+    return items
+
+
+def moment(value: Any) -> str:
+    """As the clock showed it, whatever its zone."""
+    try:
+        return str(datetime.fromisoformat(str(value).strip()).replace(tzinfo=None)).removesuffix(" 00:00:00")
+    except ValueError:
+        raise ValueError(f"must be a date with the year first, such as 2024-01-31, not {value!r}") from None
 
 
 def separator(value: Any) -> str:

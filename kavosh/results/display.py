@@ -21,7 +21,7 @@ LEFT_OUT = {
     "antecedent_count",
     "consequent_count",
 }
-SHARES = {"support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
+SHARES = {"probability", "support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
 
 
 def side(present: list[Any], absent: list[Any]) -> str:

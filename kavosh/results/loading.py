@@ -12,15 +12,15 @@ import pyarrow.parquet as pq
 
 from kavosh import measures
 from kavosh.baskets.cells import is_list, is_text
-from kavosh.baskets.recipe import NEWEST_FORMAT
 from kavosh.common import arrays
 from kavosh.common.locations import Kind, Location, is_hidden
 from kavosh.common.phrases import listed
 from kavosh.common.version import METADATA_KEY
-from kavosh.errors import InputError, KavoshError, check_version
+from kavosh.errors import InputError, KavoshError
 from kavosh.kernels.types import Lists
 from kavosh.results import tables, text_formats
 from kavosh.results.totals import of_all_writers
+from kavosh.results.versions import check_versions
 from kavosh.sources.content import reading
 from kavosh.storage.publishing import SUCCESS
 from kavosh.storage.schemes import Storage
@@ -30,7 +30,10 @@ NEEDED = {
     "itemsets": ("items", "count", "support"),
     "rules": ("antecedent", "consequent", "support", "confidence", "lift", *tables.RULE_COUNTS),
     "recommendations": ("basket", "rank", "item", "because"),
+    "model": ("antecedent", "consequent", "weight", "support", "confidence", "lift", *tables.RULE_COUNTS),
+    "scores": ("basket", "probability", "because"),
 }
+TELLING_COLUMNS = {"items": "itemsets", "probability": "scores", "because": "recommendations", "weight": "model"}
 
 
 class Loaded(NamedTuple):
@@ -91,7 +94,13 @@ def load_frame(frame: Any) -> Loaded:
 
 def result_of_rows(table: pa.Table, name: str) -> Loaded:
     """From the rows alone, as a text format or another tool holds them."""
-    known = (*text_formats.LIST_COLUMNS, *text_formats.TEXT_COLUMNS, *measures.BY_NAME, "consequent_absent")
+    known = (
+        *text_formats.LIST_COLUMNS,
+        *text_formats.TEXT_COLUMNS,
+        *measures.BY_NAME,
+        *tables.PLAIN_NUMBERS,
+        "consequent_absent",
+    )
     table = table.select([column for column in table.column_names if column in known or tables.is_count(column)])
     parameters = parameters_of_rows(table, name)
     table = with_lists(with_number_types(table.replace_schema_metadata()))
@@ -105,7 +114,8 @@ def read_parquet(path: Path, name: str) -> Loaded:
     noted = [json.loads((pq.read_metadata(part).metadata or {}).get(METADATA_KEY, "null")) for part in parts]
     if not all(noted):
         return result_of_rows(pa.concat_tables(pq.ParquetFile(part).read() for part in parts), name)
-    check_version(name, max(each.pop("version") for each in noted), NEWEST_FORMAT)
+    for each in noted:
+        check_versions(name, each)
     if noted[0]["format"] not in NEEDED:
         raise InputError(f"{name} holds baskets, not a result. Pass it to kavosh.read, or mine it.")
     table = pa.concat_tables(pq.ParquetFile(part).read() for part in parts)
@@ -123,10 +133,10 @@ def read_parquet(path: Path, name: str) -> Loaded:
 def parameters_of_rows(table: pa.Table, name: str) -> dict[str, Any]:
     """The rows tell the number of baskets. The largest support has lost the least to any rounding."""
     columns = table.column_names
-    format = "itemsets" if "items" in columns else "recommendations" if "because" in columns else "rules"
+    format = next((format for column, format in TELLING_COLUMNS.items() if column in columns), "rules")
     if missing := [column for column in NEEDED[format] if column not in columns]:
         raise InputError(f"{name} lacks the columns {listed(missing)} of Kavosh's {format}. Mine it again.")
-    has_support = len(table) and format != "recommendations"
+    has_support = len(table) and "support" in NEEDED[format]
     baskets = round(pc.max(table["count"]).as_py() / pc.max(table["support"]).as_py()) if has_support else 0
     return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."]}
 
@@ -136,7 +146,7 @@ def with_number_types(table: pa.Table) -> pa.Table:
     for place, name in enumerate(table.column_names):
         if tables.is_count(name):
             table = table.set_column(place, name, table[name].cast(pa.int64()))
-        elif name in measures.BY_NAME:
+        elif name in (*measures.BY_NAME, *tables.PLAIN_NUMBERS):
             table = table.set_column(place, name, table[name].cast(pa.float64(), safe=False).fill_null(np.inf))
     return table
 

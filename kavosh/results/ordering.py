@@ -23,6 +23,8 @@ def criteria(by: str, counts: Ints, contingency: Callable[[], Contingency]) -> l
 
 def criteria_of(table: pa.Table, by: str, total: int) -> list[Any]:
     counts = arrays.to_numpy(table["count"])
+    if by in tables.PLAIN_NUMBERS:
+        return [-arrays.to_numpy(table[by]), -counts]
     sides = (arrays.to_numpy(table[name]) for name in ("antecedent_count", "consequent_count"))
     return criteria(by, counts, lambda: Contingency(counts, next(sides), next(sides), total))
 

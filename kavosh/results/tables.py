@@ -16,6 +16,8 @@ from kavosh.kernels.types import Flags, Ints, Lists
 from kavosh.results.contingency import Contingency
 
 RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
+# Those that are neither counts nor measures of a rule.
+PLAIN_NUMBERS = ("weight", "score", "probability")
 
 
 def code_type(names: int) -> type[np.signedinteger[Any]]:

@@ -8,7 +8,9 @@ from kavosh.common.phrases import counted
 TOTALS = ("rows", "baskets", "served")
 
 
-def describe_offers(rows: int, baskets: int, served: int) -> str:
+def describe_totals(format: str, rows: int, baskets: int, served: int) -> str:
+    if format == "scores":
+        return f"{counted(rows, 'score')}, of {counted(baskets, 'basket')}."
     hint = "" if rows else " No rule applies: check that the input names its items as the rules do."
     return f"{counted(rows, 'offer')}, for {served:,} of {counted(baskets, 'basket')}.{hint}"
 
@@ -19,7 +21,7 @@ def of_all_writers(parameters: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if len(parameters) == 1:
         return first
     totals = {name: sum(each[name] for each in parameters) for name in TOTALS}
-    return first | totals | {"summary": [*first["summary"][:-1], describe_offers(**totals)]}
+    return first | totals | {"summary": [*first["summary"][:-1], describe_totals(first["format"], **totals)]}
 
 
 def for_schedulers(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -90,7 +90,7 @@ def read(path: Path) -> pa.Table:
             texts = [text_of(row[place]) for _, row in filled]
             braced = [f"{{{text}}}" for text in texts] if is_ours else texts
             columns[name] = lists_in(pa.array(braced, "str")) if name in LIST_COLUMNS else pa.array(texts, "str")
-        elif tables.is_count(name) or name in (*measures.BY_NAME, "consequent_absent"):
+        elif tables.is_count(name) or name in (*measures.BY_NAME, *tables.PLAIN_NUMBERS, "consequent_absent"):
             for number, row in filled:
                 if not isinstance(row[place], int | float) and row[place] != "inf":
                     raise InputError(f"{path}, row {number}: {name} is {row[place]!r}. Restore it, or delete the row.")

@@ -10,11 +10,11 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 lazy import pyarrow.parquet as pq
 
-from kavosh.baskets.recipe import format_version
 from kavosh.common import progress
 from kavosh.common.parallel import in_threads
 from kavosh.common.version import METADATA_KEY
 from kavosh.errors import OptionError
+from kavosh.results.versions import version_of
 lazy from kavosh.results import report, workbooks
 lazy from kavosh.results.text_formats import Csv, JsonLines
 
@@ -72,8 +72,7 @@ def write_parquet_batches(batches: Iterable[Any], schema: pa.Schema, parameters:
     with pq.ParquetWriter(file, schema, store_schema=False) as writer:
         for batch in batches:
             writer.write(batch)
-        version = format_version(parameters.get("recipe"))
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps({"version": version, **parameters})})
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps({"version": version_of(parameters), **parameters})})
 
 
 def write_csv(result: Writable, file: IO[bytes]) -> None:
@@ -92,8 +91,10 @@ def write_lines(format: Any, result: Writable, file: IO[bytes]) -> None:
 
 
 def write_report(result: Writable, file: IO[bytes]) -> None:
-    if result.parameters["format"] == "recommendations":
-        raise OptionError("A report is of rules or itemsets. Write offers as .xlsx, .csv, .jsonl or .parquet.")
+    if result.parameters["format"] not in ("itemsets", "rules"):
+        raise OptionError(
+            "A report is of mined rules or itemsets. Write anything else as .xlsx, .csv, .jsonl or .parquet."
+        )
     best = pa.concat_tables(result.in_order(report.ROWS_SHOWN))
     file.write(report.page(best, len(result.table), result.parameters, result.by).encode())
 
@@ -101,7 +102,7 @@ def write_report(result: Writable, file: IO[bytes]) -> None:
 def write_workbook(result: Writable, file: IO[bytes]) -> None:
     workbooks.check_fits(len(result.table))
     batches = with_progress(result.in_order(), len(result.table))
-    workbooks.write(batches, result.table, result.parameters, format_version(result.parameters.get("recipe")), file)
+    workbooks.write(batches, result.table, result.parameters, version_of(result.parameters), file)
 
 
 WRITERS: dict[str, Callable[[Writable, IO[bytes]], None]] = {

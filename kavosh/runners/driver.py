@@ -32,18 +32,21 @@ from kavosh.runners.cluster import BASKETS, Cluster, Prepared, Step, conversion_
 from kavosh.runners.inputs import source_of
 from kavosh.runners.mrjob.hadoop import Hadoop
 from kavosh.runners.mrjob.simulators import Simulator
-from kavosh.runners.runner import Counted, Mined, Read, Scoring
+from kavosh.runners.runner import Counted, Mined, Read, Sampled, Scoring
 from kavosh.runners.sizing import guessed_size
 from kavosh.sources.source import Request, Split
 from kavosh.stages.convert_baskets import STORE_BASKETS
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
 from kavosh.stages.finish_result import PartsWritten
+from kavosh.stages.messages import Message
 from kavosh.stages.mine_patterns import checked_counters, findings_in
 from kavosh.stages.recommend_offers import RECOMMEND_OFFERS, WRITE_OFFERS, GatheredOffers, OfferRules
 from kavosh.stages.spec import ResultFolder, Spec
+from kavosh.stages.stage import Stage
 from kavosh.stages.task import dictionary_from, settled_in
 from kavosh.storage.schemes import Storage
 lazy from kavosh.runners import deployment
+lazy from kavosh.stages.sample_baskets import drawn_sample
 
 CLUSTERS: dict[str, type[Cluster]] = {"inline": Simulator, "local": Simulator, "hadoop": Hadoop}
 
@@ -93,6 +96,25 @@ def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None)
         spec, output = cluster.settled_spec(), list(cluster.read("counts"))
         input = Read(spec.input_name, spec.recipe, cluster.input.files)
         return Counted(input, measured or dictionary_from(spec, output), counts_from(output), cluster.costs)
+
+
+def sample(data: Any, options: Options) -> Sampled:
+    # Stored baskets keep neither their items' type beside a date, nor the column of times.
+    held = data if isinstance(data, Converted) else None
+    data = replace(held, dictionary=replace(held.dictionary, item_type="string")) if held else data
+    with prepared("fit", data, options) as cluster:
+        list(map(cluster.run, conversion_steps(cluster.spec)))
+        reports = list(cluster.read_reports(BASKETS))
+        recipe, dictionary = settled_in(reports).recipe, dictionary_from(cluster.spec, reports)
+        if held:
+            recipe, dictionary = held.recipe, held.dictionary.within(options.population)
+
+        def run(stage: Stage, plan: Message) -> Iterator[Message]:
+            cluster.run(Step(stage, BASKETS, stage.name, {"plan": [plan]}))
+            return cluster.read(stage.name)
+
+        drawn = drawn_sample(dictionary, recipe, options, run)
+        return Sampled(Read(cluster.spec.input_name, recipe, cluster.input.files), dictionary, drawn, cluster.costs)
 
 
 @contextmanager
@@ -165,7 +187,7 @@ def divided(spec: Spec, input: Input, locations: list[Location], cluster: Cluste
     if kinds == {Kind.REDIS} and spec.command in ("itemsets", "rules") and spec.options.algorithm == "kavosh":
         servers |= {"reducer_store": source.store.server}  # The rule nodes read it where it is.
     else:
-        request = Request(spec.row_recipe, cluster.mappers_for(input), spec.command == "recommend", cluster.folder)
+        request = Request(spec.row_recipe, cluster.mappers_for(input), spec.makes_offers, cluster.folder)
         splits, row_recipe, skipped = source.divide(request)
         groupers = spec.options.nodes or min(request.mappers, MOST_NODES)
         spec = replace(spec, row_recipe=row_recipe, skipped=dict(skipped), groupers=groupers)

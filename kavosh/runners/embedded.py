@@ -25,14 +25,16 @@ from kavosh.mining.question import Question
 from kavosh.mining.space import Space
 from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scorer, check_scorable
-from kavosh.options.groups import Reading
+from kavosh.options.groups import Reading, Recency
 from kavosh.options.options import Options
 from kavosh.runners.inputs import source_of
-from kavosh.runners.runner import Counted, Mined, Read, Scoring
+from kavosh.runners.runner import Counted, Mined, Read, Sampled, Scoring
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
 from kavosh.stages.messages import Message
 from kavosh.stages.mine_patterns import MINE_PATTERNS, findings_in
+from kavosh.stages.stage import Stage
 from kavosh.stages.task import SplitBaskets, Task
+lazy from kavosh.stages.sample_baskets import drawn_sample
 
 
 class HeldBaskets(SplitBaskets):
@@ -81,8 +83,9 @@ class EmbeddedTask(Task):
 def read(data: Any, options: Options, known: Recipe | None = None) -> Converted:
     if not isinstance(data, Converted):
         return convert(settle(source_of(data, options), options, known), options)
-    if given := options.given(Reading).keys() - {"population"}:
-        raise OptionError(f"These baskets have been read already. Pass {min(given)}= to kavosh.read instead.")
+    if given := options.given(Reading, Recency).keys() - {"population"}:
+        remedy = "Pass the original input." if "time" in given else f"Pass {min(given)}= to kavosh.read instead."
+        raise OptionError(f"These baskets have been read already. {remedy}")
     return replace(data, dictionary=data.dictionary.within(options.population))
 
 
@@ -108,6 +111,17 @@ def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None)
     )
     output = COUNT_PATTERNS.reduce(task, 0, (message for _, message in COUNT_PATTERNS.map(task)))
     return Counted(Read(baskets.name, baskets.recipe, baskets.files), baskets.dictionary, counts_from(output))
+
+
+def sample(data: Any, options: Options) -> Sampled:
+    baskets = read(data, options)
+
+    def run(stage: Stage, plan: Message) -> Iterable[Message]:
+        task = EmbeddedTask(options, HeldBaskets(baskets, consume=False), {"plan": [plan]})
+        return stage.reduce(task, 0, (message for _, message in stage.map(task)))
+
+    drawn = drawn_sample(baskets.dictionary, baskets.recipe, options, run)
+    return Sampled(Read(baskets.name, baskets.recipe, baskets.files), baskets.dictionary, drawn)
 
 
 @contextmanager

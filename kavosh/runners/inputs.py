@@ -1,5 +1,6 @@
 """Open whatever the user named or passed, by the kind of its location."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from kavosh.errors import InputError, OptionError
 from kavosh.layouts.pruning import is_met_by_partitions, may_hold_rows
 from kavosh.options.options import Options
 from kavosh.sources.files.file_set import FileSet
+from kavosh.sources.files.listing import is_pipe
 from kavosh.sources.objects import open_object
 from kavosh.sources.source import Source
 from kavosh.storage.schemes import Storage
@@ -18,6 +20,8 @@ lazy from kavosh.stores.reducer_store import RedisBaskets
 
 
 def source_of(data: Any, options: Options, storage: Storage | None = None) -> Source:
+    if isinstance(data, Source):
+        return data
     locations = Location.all_in(data)
     kinds = {location.kind for location in locations}
     if (options.table is not None or options.query is not None) and kinds != {Kind.POSTGRES}:
@@ -31,6 +35,14 @@ def source_of(data: Any, options: Options, storage: Storage | None = None) -> So
     if not (source := open_object(data, options)).sample.rows:
         raise InputError(f"{source.name} is empty, so there are no baskets. Check how it was made.")
     return source
+
+
+def to_read_twice(data: Any, options: Options) -> Any:
+    """A pipe, a stream or an iterator gives its rows only once. Its source keeps them."""
+    if locations := Location.all_in(data):
+        return source_of(data, options) if any(map(is_pipe, locations)) else data
+    is_stream = hasattr(data, "__arrow_c_stream__")
+    return source_of(data, options) if is_stream else list(data) if isinstance(data, Iterator) else data
 
 
 def open_files(locations: list[Location], options: Options, storage: Storage) -> FileSet:

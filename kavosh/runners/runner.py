@@ -14,6 +14,7 @@ from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scored
 from kavosh.options.options import Options
 from kavosh.stages.count_patterns import Patterns
+lazy from kavosh.learning.sample import Sample
 
 
 class Read(NamedTuple):
@@ -38,6 +39,13 @@ class Counted(NamedTuple):
     jobs: Sequence[dict[str, Any]] = ()  # What each cost.
 
 
+class Sampled(NamedTuple):
+    input: Read
+    dictionary: Dictionary
+    sample: Sample
+    jobs: Sequence[dict[str, Any]] = ()
+
+
 class Scoring(NamedTuple):
     """`counter` has the input's items and the rows skipped, once the blocks have been taken."""
 
@@ -54,6 +62,8 @@ class Runner(Protocol):
         """A named store keeps the batch only if the block, which may write the result, succeeds."""
 
     def count(self, data: Any, options: Options, patterns: Patterns, known: Recipe | None) -> Counted: ...
+
+    def sample(self, data: Any, options: Options) -> Sampled: ...
 
     def score(
         self, data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None

@@ -1,9 +1,9 @@
-"""For tables only: profile the columns, and settle the bins that every later mapper uses."""
+"""For tables, and with `--time`: profile the columns, and settle the recipe that every later mapper uses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from kavosh.layouts.table import profile
+from kavosh.layouts.first_pass import Overview, closed
 from kavosh.stages.messages import Message, SettledRecipe
 from kavosh.stages.stage import Addressed, Stage
 from kavosh.stages.task import JobTask, settled_in
@@ -11,26 +11,27 @@ from kavosh.stages.task import JobTask, settled_in
 
 @dataclass(frozen=True)
 class Profiles(Message):
-    columns: list[profile.Profile]
+    overview: Overview
 
 
 def profile_split(task: JobTask) -> Iterator[Addressed]:
-    yield 0, Profiles(profile.add_up(profile.profile_piece(piece, task.spec.recipe) for piece in task.pieces()))
+    overviews = (Overview.of(piece, task.spec.recipe, task.options) for piece in task.pieces())
+    yield 0, Profiles(sum(overviews, Overview([])))
     yield 0, task.settled()
 
 
-def settle_bins(task: JobTask, reducer: int, incoming: Iterator[Message]) -> Iterator[Message]:
+def settle_recipe(task: JobTask, reducer: int, incoming: Iterator[Message]) -> Iterator[Message]:
     spec, told = task.spec, [task.settled()]
 
-    def profiles() -> Iterator[list[profile.Profile]]:
+    def overviews() -> Iterator[Overview]:
         for message in incoming:
             if isinstance(message, SettledRecipe):
                 told.append(message)
-            elif isinstance(message, Profiles) and message.columns:
-                yield message.columns
+            elif isinstance(message, Profiles):
+                yield message.overview
 
-    recipe = profile.settle_attributes(spec.recipe, profile.add_up(profiles()), spec.options, spec.input_name)
+    recipe = closed(spec.recipe, overviews(), spec.options, spec.input_name)
     yield replace(settled_in(told), recipe=recipe)
 
 
-PROFILE_COLUMNS = Stage(__name__, "profile_columns", "Profiling columns", profile_split, settle_bins)
+PROFILE_COLUMNS = Stage(__name__, "profile_columns", "Profiling columns", profile_split, settle_recipe)

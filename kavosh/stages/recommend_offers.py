@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
-from kavosh.offers.index import OfferIndex
+from kavosh.offers.index import OfferIndex, Wish
+from kavosh.offers.indexing import index_for
 from kavosh.offers.scoring import OfferTables, Scored, Scorer, offers_as_they_come
-from kavosh.options.groups import Offering
 from kavosh.stages import codec, log_shuffle
 from kavosh.stages.finish_result import write_parts
 from kavosh.stages.messages import ItemCounts, Message, SettledRecipe
@@ -31,13 +31,12 @@ class OfferRules(Message):
 
     table: pa.Table
     parameters: dict[str, Any]
-    offering: Offering
-    ignore_case: bool
+    wish: Wish
     n: int
 
     @classmethod
     def of(cls, index: OfferIndex, n: int) -> Self:
-        return cls(index.rules, index.parameters, index.offering, index.ignore_case, n)
+        return cls(index.rules, index.parameters, replace(index.wish, ignore_case=index.ignore_case), n)
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,10 @@ class Offers(Message):
 
     def in_parts(self) -> Iterator[Self]:
         best, ids = self.scored
-        step = max(1, OFFERS_PER_PART // best.shape[1])
-        for first in range(0, len(best), step):
+        step = max(1, OFFERS_PER_PART // best.offers.shape[1])
+        for first in range(0, len(best.offers), step):
             part = slice(first, first + step)
-            yield type(self)([*self.order, first], Scored(best[part], None if ids is None else ids[part]))
+            yield type(self)([*self.order, first], Scored(best.part(part), None if ids is None else ids[part]))
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,20 @@ def rules_of(task: JobTask) -> OfferRules:
 
 def scorer_of(task: JobTask) -> Scorer:
     rules = rules_of(task)
-    index = OfferIndex(rules.table, rules.parameters, rules.offering, rules.ignore_case, task.options.thread_count)
+    index = index_for(rules.table, rules.parameters, rules.wish, task.options.thread_count)
     return Scorer(index, task.spec.row_recipe, rules.n)
 
 
 def score_split(task: JobTask) -> Iterator[Addressed]:
     reducers, (split, splits, _) = task.spec.groupers, task.position
     if task.spec.needs_grouping:
-        yield from log_shuffle.send_runs(task, counter := ItemCounter(ItemCoder(rules_of(task).ignore_case)))
+        yield from log_shuffle.send_runs(task, counter := ItemCounter(ItemCoder(rules_of(task).wish.ignore_case)))
     else:
         counter = (scorer := scorer_of(task)).counter
         for number, scored in enumerate(scorer.score_all(task.pieces(), task.options.thread_count, 0)):
             yield split * reducers // splits, Offers([*task.position, number], scored)
     read = counter.dictionary()
-    if not rules_of(task).offering.exclude:  # The names serve only to check those.
+    if not rules_of(task).wish.exclude:  # The names serve only to check those.
         read = replace(read, names=[], counts=np.zeros(0, np.int64))
     for reducer in range(reducers if task.spec.result else 1):
         yield from (

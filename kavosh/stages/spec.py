@@ -44,5 +44,10 @@ class Spec:
     result: ResultFolder | None = None
 
     @property
+    def makes_offers(self) -> bool:
+        """Then the baskets are read with their keys."""
+        return self.command == "recommend"
+
+    @property
     def needs_grouping(self) -> bool:
         return self.row_recipe.layout == "log"

@@ -171,7 +171,7 @@ def input_changed() -> InputError:
 
 
 def with_profile(spec: Spec, profile: Iterable[Message]) -> Spec:
-    """With the table's bins settled."""
+    """With the recipe that the first pass settled."""
     recipe = settled_in(profile).recipe
     return replace(spec, recipe=recipe, row_recipe=recipe)
 

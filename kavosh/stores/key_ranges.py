@@ -54,6 +54,8 @@ class PostgresInput(Query):
 
     def can_group(self, recipe: Recipe) -> bool:
         """Dates and quantities that are text have many spellings, so the job reads those and groups the rows itself."""
+        if recipe.particulars.time:
+            return False
         has_typed_dates = all(self.column_types[each.column] == "date" for each in recipe.particulars.key_dates)
         return has_typed_dates and (not recipe.quantity or self.column_types.get(recipe.quantity) in NUMBER_TYPES)
 

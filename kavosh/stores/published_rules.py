@@ -1,7 +1,8 @@
 """Rules in Redis, for a shop's servers to consult one cart at a time.
 
 `kavosh:rules:NAME` is one hash. Each rule is filed under the item of its antecedent that fewest rules share, so
-a single HMGET of a cart's items brings back every rule that could apply, all from the same publication.
+a single HMGET of a cart's items brings back every rule that could apply, all from the same publication. A model
+is only ever fetched whole, so its rows are filed in runs.
 """
 
 import json
@@ -15,14 +16,14 @@ import pyarrow as pa
 
 from kavosh.baskets.cells import name_of
 from kavosh.baskets.item_codes import identity
-from kavosh.baskets.recipe import NEWEST_FORMAT, format_version
 from kavosh.common import arrays
-from kavosh.errors import InputError, check_version
+from kavosh.errors import InputError
 from kavosh.results import tables
 from kavosh.results.loading import Loaded, with_codes
+from kavosh.results.versions import check_versions, version_of
 from kavosh.stores.redis import Redis, ScratchSpace
 
-BYTES_PER_WRITE = 2**24
+BYTES_PER_WRITE, ROWS_PER_RUN = 2**24, 2**16
 
 SWAP = """
 if redis.call('HLEN', KEYS[1]) ~= tonumber(ARGV[1]) then return 0 end
@@ -39,12 +40,13 @@ def field_of(item: object) -> str:
 
 def publish(table: pa.Table, parameters: dict[str, Any], store: Redis) -> None:
     """Replace the rules under the store's name, all at once."""
-    key, scratch = store.key("rules"), ScratchSpace(store, secrets.token_hex(8), "rules")
+    key, scratch = store.key("rules"), ScratchSpace(store, token := secrets.token_hex(8), "rules")
     table = table.combine_chunks()
-    header = json.dumps({"version": format_version(parameters.get("recipe")), **parameters}).encode()
-    waiting, fields = {"header": header, "schema": tables.decoded(table[:0]).schema.serialize().to_pybytes()}, 2
+    header = json.dumps({"version": version_of(parameters), **parameters, "publication": token}).encode()
+    schema = tables.decoded(table[:0]).schema.serialize().to_pybytes()
+    waiting, fields = {"header": header, "schema": schema, "publication": token.encode()}, 3
     try:
-        for field, rows in filed(table):
+        for field, rows in in_runs(len(table)) if "model" in parameters else filed(table):
             (batch,) = tables.decoded(arrays.take(table, rows)).to_batches()
             waiting[field], fields = batch.serialize().to_pybytes(), fields + 1
             if len(waiting) > 1000 or len(waiting[field]) > BYTES_PER_WRITE:
@@ -57,6 +59,11 @@ def publish(table: pa.Table, parameters: dict[str, Any], store: Redis) -> None:
                 raise store.lost()
     finally:
         scratch.clear()
+
+
+def in_runs(rows: int) -> Iterable[tuple[str, np.ndarray]]:
+    for first in range(0, rows, ROWS_PER_RUN):
+        yield f"rows:{first:012}", np.arange(first, min(first + ROWS_PER_RUN, rows))
 
 
 def filed(table: pa.Table) -> Iterable[tuple[str, np.ndarray]]:
@@ -75,6 +82,13 @@ def filed(table: pa.Table) -> Iterable[tuple[str, np.ndarray]]:
         yield str(fields[chosen[order[first]]]), order[first:last]
 
 
+def publication(store: Redis) -> str | None:
+    """It differs each time that something is published."""
+    with store.talking(InputError) as client:
+        found = client.hget(store.key("rules"), "publication")
+    return found and found.decode()
+
+
 def fetch(store: Redis, cart: Iterable[Any] | None = None) -> Loaded:
     """All the rules or, in one round trip, those that could apply to a cart."""
     key = store.key("rules")
@@ -87,7 +101,8 @@ def fetch(store: Redis, cart: Iterable[Any] | None = None) -> Loaded:
     if not found:
         raise InputError(f"{store.server} holds no rules. Publish them with: kavosh rules INPUT -o URL")
     parameters, schema = json.loads(found.pop("header")), pa.ipc.read_schema(pa.py_buffer(found.pop("schema")))
-    check_version(store.server, parameters.pop("version"), NEWEST_FORMAT)
+    check_versions(store.server, parameters)
+    found.pop("publication", None)
     parameters.pop("in_order", None)  # They are filed by item.
-    batches = [pa.ipc.read_record_batch(pa.py_buffer(value), schema) for value in found.values()]
+    batches = [pa.ipc.read_record_batch(pa.py_buffer(value), schema) for _, value in sorted(found.items())]
     return Loaded(with_codes(pa.Table.from_batches(batches, schema).combine_chunks()), parameters)

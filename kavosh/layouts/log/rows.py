@@ -10,6 +10,7 @@ import pyarrow as pa
 from kavosh.baskets import cells
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.periods import dated
 from kavosh.baskets.recipe import PARTITION_MARK, Recipe
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Spool
@@ -23,6 +24,7 @@ from kavosh.layouts.baskets import without_repeats
 from kavosh.layouts.log import grouping
 from kavosh.layouts.log.entries import BUCKETS, Bucketed, Entries, bucket, head_of, keys_at
 from kavosh.layouts.log.quantities import purchases
+from kavosh.layouts.times import periods_in
 from kavosh.sources.source import Piece
 
 # About what stays in the cache while it is grouped.
@@ -50,6 +52,8 @@ def read_log(piece: Piece, recipe: Recipe, counter: ItemCounter) -> LogRows:
     parts = [columns[name] for name in recipe.basket]
     tags, texts = tagged(keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts)
     items = cells.item_codes(columns[recipe.item], counter.coder)
+    if recipe.particulars.time:
+        items = dated(items, periods_in(piece, recipe), counter.coder)
     is_kept = tags != BLANK
     counter.skip(recipe.keyless, int(np.count_nonzero(items[~is_kept] != NO_ID)))
     if recipe.quantity and (is_return := is_kept & ~purchases(columns[recipe.quantity], piece.place)).any():

@@ -19,7 +19,6 @@ from kavosh.common import arrays
 from kavosh.errors import InputError
 from kavosh.kernels.types import Floats, Ints
 from kavosh.layouts.table import numbers
-from kavosh.options.groups import DEFAULT_BINS
 from kavosh.options.options import Options
 from kavosh.sources import clues
 from kavosh.sources.source import Piece
@@ -137,7 +136,7 @@ def settle_attributes(recipe: Recipe, profiles: list[Profile], options: Options,
         elif mark is None or profile.distinct <= max(FEW_VALUES, options.bins or 0):
             attributes.append(Attribute(attribute.name, mark))
         else:
-            edges = quantile_edges(profile.by_mark[mark].finest, options.bins or DEFAULT_BINS)
+            edges = quantile_edges(profile.by_mark[mark].finest, options.ranges)
             attributes.append(Attribute(attribute.name, mark, edges))
     if not attributes and profiles:
         raise InputError(f"Every column of {source} looks like an id. If it is a log, pass --basket and --item.")

@@ -28,8 +28,8 @@ PACKAGE = Path(__file__).parents[2]
 STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
 # Large, and needed by a task only for --where.
 SQL_ENGINE = "duckdb"
-# No task draws a bar or fills a template.
-FOR_THE_CLIENT = ("rich", "jinja2")
+# No task draws a bar, fills a template or fits a model.
+FOR_THE_CLIENT = ("rich", "jinja2", "threadpoolctl")
 UNNEEDED_FOLDERS = {"tests", "include", "__pycache__", ".."}
 UNNEEDED_FILES = ("*.pyi", "*.pyx", "*.pxd", "*.pxi", "*.h", "*.a", "*flight*")
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from kavosh.common.locations import Location, root_and_path
 from kavosh.errors import InputError
-from kavosh.layouts.reader import Input, settle, with_bins
+from kavosh.layouts.reader import Input, after_first_pass, settle
 from kavosh.offers.scoring import check_scorable
 from kavosh.runners.inputs import open_files
 from kavosh.runners.mrjob.staging import Share
@@ -32,12 +32,12 @@ class ListedInput:
     def __init__(self, locations: list[str], spec: Spec, storage: Storage) -> None:
         self.files: FileSet = open_files(list(map(Location, locations)), spec.options, storage)
         self.input: Input = settle(self.files, spec.options, spec.known)
-        if spec.command == "recommend":
+        if spec.makes_offers:
             check_scorable(self.input, spec.options)
 
     def settle_bins(self, spec: Spec) -> None:
         """With no job before it to do so, each task has to read all of a table."""
-        self.input = with_bins(self.input, spec.options)
+        self.input = after_first_pass(self.input, spec.options)
 
     def applied_to(self, spec: Spec) -> Spec:
         input = self.input

@@ -1,4 +1,4 @@
-"""Offers beside Spark's `transform`, and the drop-in beside mlxtend."""
+"""Offers beside other recommenders and Spark's `transform`, and the drop-in beside mlxtend."""
 
 import statistics
 import time
@@ -13,7 +13,7 @@ from mlxtend import frequent_patterns
 
 import kavosh
 import kavosh.mlxtend
-from benchmarks import report
+from benchmarks import offer_quality, offers_at_scale, report
 from benchmarks.contenders import spark_baskets, spark_session
 from benchmarks.inputs import afresh, generated, public
 from benchmarks.measuring import timed
@@ -95,4 +95,6 @@ def drop_in() -> Iterator[Row]:
 
 
 def run() -> None:
+    offer_quality.run()
+    offers_at_scale.run()
     report.publish("offers.md", "speed", report.targets([*scoring(), *drop_in()]))

@@ -25,7 +25,8 @@ LEVEL = re.compile(r"(qty|quantity|units|is)?((in)?stock(level|qty|quantity)?|on
 def items_in_stock(path: str, known: Collection[str], item_column: str | None) -> tuple[str, ...]:
     """From the column that names the most `known` items, less the rows whose stock is 0 or false."""
     source = FileSet([Location(path)], Options(), Storage())
-    if source.sample.by_spaces and not set(known).issuperset(source.sample.rows[0]):  # The spaces are within names.
+    if source.sample.by_spaces and (clues.is_ragged(source.sample.rows) or any(" " in name for name in known)):
+        # The spaces are within names.
         source = FileSet([Location(path)], Options(delimiter="\t"), Storage())
     if len(source.sample.rows) == 1 and source.sample.is_whole and not source.sample.has_header:
         columns = {"": source.sample.rows[0]}

@@ -237,6 +237,6 @@ class Backtest(HowMany):
     """How to test offers."""
 
     holdout: Option[float | str, Fraction] = Option(
-        values.probability, "SHARE", "The baskets to test on. Default: 20%.", 0.2, everyday=True
+        values.probability, "SHARE", "The baskets to test on. Default: 20%.", Fraction(1, 5), everyday=True
     )
     seed: Whole = Option(values.whole(0), "N", "Chooses them. Default: 0.", 0, everyday=True)

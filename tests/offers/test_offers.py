@@ -13,6 +13,8 @@ import python_calamine
 from helpers import baskets_of, random_baskets, random_question, run_cli
 
 import kavosh
+from kavosh.learning.features import as_rows
+from kavosh.learning.trials import Trials
 from kavosh.offers import backtest
 from kavosh.synthetic.quest import Quest, write_baskets
 
@@ -152,8 +154,8 @@ def test_nothing_leaks_from_the_held_out_baskets():
 
 
 def test_most_popular_passes_over_what_the_cart_holds():
-    carts = backtest.Rows(np.array([0, 1, 2, 3]), np.array([0, 3, 0], np.uint32), np.ones(3, np.int64))
-    hits, _ = backtest.most_popular(carts, np.array([1, 1, 2]), np.array([9, 8, 7, 6]), 1)
+    trials = Trials(as_rows(np.array([[0], [3], [0]])), as_rows(np.array([[1], [1], [2]])))
+    hits, _ = backtest.most_popular(np.array([9, 8, 7, 6]), trials, 1)
     assert hits.tolist() == [True, False, False]
 
 

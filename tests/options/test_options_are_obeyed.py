@@ -62,6 +62,11 @@ def answer(command, path, base, options):
         if command == "recommend":
             rules = kavosh.mine_rules(path, min_count=2, **base)
             return sorted(map(repr, kavosh.recommend(path, rules, **options)))
+        if command == "fit":
+            return kavosh.fit(path, **base | options).to_pandas().to_csv()
+        if command == "score":
+            target = "churn=yes" if "table" in path.name else "milk"
+            return sorted(map(repr, kavosh.score(path, kavosh.fit(path, target=target, **base), **options)))
         return getattr(kavosh, f"mine_{command}")(path, **base | options).to_pandas().to_csv()
     except kavosh.KavoshError as error:
         return error
@@ -80,6 +85,7 @@ TELLING = {
     "bisections": 2, "nodes": 2, "mrjob_args": "--cmdenv=A=b", "algorithm": "spc", "by": "confidence",
     "where": "n = 1", "quantity": "aisle", "date_format": "%d/%m/%Y",
     "format": "jsonl", "columns": "a,b", "null": "tea",
+    "time": "item", "test_from": "2024-01-01", "available": ["jam"], "prospects": True,
     "n": 1, "holdout": 0.5, "seed": 7, "algorithm_options": {"vertical": "mixed"},
 }  # fmt: skip
 # These say how to work, and must not change the answer. Or they have tests of their own, below.

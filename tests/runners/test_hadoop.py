@@ -237,6 +237,14 @@ class TestHadoop2(OnEachVersion):
 class TestHadoop3(OnEachVersion):
     options = ("--version", "3")
 
+    def test_the_jobs_fit_the_embedded_model_and_score_by_it(self, cluster, baskets, tmp_path):
+        expected = kavosh.fit(baskets, target="milk")
+        asked = [baskets, "--target=milk", "--runner=hadoop"]
+        cluster.kavosh("fit", *asked, "-o", tmp_path / "model.parquet", "--", *SPLITS)
+        assert kavosh.load(tmp_path / "model.parquet").to_pandas().equals(expected.to_pandas())
+        cluster.kavosh("score", *asked, "--rules", tmp_path / "model.parquet", "-o", "hdfs:///warehouse/scores")
+        assert cluster.load("hdfs:///warehouse/scores") == in_order(kavosh.score(baskets, expected))
+
     def test_killed_and_speculated_attempts_change_nothing_in_the_stores(self, cluster, baskets, expected, tmp_path):
         trouble = Trouble(tmp_path)
         with cluster.stores() as stores:

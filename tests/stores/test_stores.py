@@ -21,6 +21,7 @@ import redis
 from helpers import baskets_of, counts_in, in_order, itemsets_in, random_question, rules_in, run_cli
 from psycopg2.extras import execute_values
 from servers import STORES, OwnRedis, exported, stores_up, wait_until
+from shops import changing_tastes
 
 import kavosh
 from benchmarks.measuring import store_urls
@@ -532,3 +533,30 @@ def test_a_servers_log_is_filtered_and_read_as_a_files_is(sql, mine, day, quanti
     assert "Skipped 1 row with qty of 0 or less" in found.summary
     with pytest.raises(kavosh.OptionError, match="no function pg_read_file"):
         mine(where="pg_read_file('postgresql.conf') <> ''", **log)
+
+
+def test_a_published_model_serves_each_cart_in_one_round_trip_until_it_is_replaced(stores, urls, name):
+    model, client = kavosh.fit(baskets := baskets_of("9*ab 9*cd 3*ace")), redis.Redis.from_url(urls["reducer_store"])
+    kavosh.publish(model, name)
+    published = kavosh.load(name)
+    assert isinstance(published, kavosh.Model)
+    assert list(kavosh.recommend(baskets, name)) == list(kavosh.recommend(baskets, model))
+    published.recommend([])
+    client.config_resetstat()
+    assert [list(published.recommend(cart)) for cart in baskets] == [list(model.recommend(cart)) for cart in baskets]
+    assert client.info("commandstats")["cmdstat_hget"]["calls"] == len(baskets)
+    assert "cmdstat_hgetall" not in client.info("commandstats")
+    for item, learn in (("x", kavosh.fit), ("y", kavosh.mine_rules), ("z", kavosh.fit)):
+        kavosh.publish(learn([["a", item]] * 3), name)
+        assert published.recommend(["a"]).items == [item]
+
+
+@pytest.mark.parametrize("runner", ["embedded", "inline"])
+def test_a_model_follows_the_times_of_a_table_in_postgres(stores, urls, sql, runner):
+    log, asked = changing_tastes(), {"basket": "order", "item": "item", "time": "day"}
+    sql.execute('DROP TABLE IF EXISTS tastes; CREATE TABLE tastes ("order" int, day timestamp, item text)')
+    sql.execute(
+        "INSERT INTO tastes SELECT * FROM unnest(%s, %s::timestamp[], %s)", [log[name].tolist() for name in log]
+    )
+    found = kavosh.fit(urls["mapper_store"], table="tastes", runner=runner, **asked)
+    assert found.to_arrow().equals(kavosh.fit(log, **asked).to_arrow())

@@ -1,22 +1,23 @@
 """Count stored patterns on other baskets."""
 
+from kavosh.baskets.descriptions import Descriptions
 from typing import Any
 
 import numpy as np
 
-from kavosh.api.loading import load, recipe_of
+from kavosh.api.loading import check_levels, load, recipe_of
 from kavosh.api.results import RESULT_TYPES, Itemsets, Rules
 from kavosh.baskets.cells import name_of
 from kavosh.baskets.item_codes import identity
 from kavosh.baskets.recipe import Recipe
 from kavosh.common.locations import Location
 from kavosh.common.phrases import counted, listed
-from kavosh.errors import InputError
-from kavosh.mining.summary import describe_input
+from kavosh.errors import InputError, OptionError
+from kavosh.mining.summary import about_items, describe_input
 from kavosh.options.commands import Count, takes
 from kavosh.options.options import Options
 from kavosh.results import patterns as stored_patterns
-from kavosh.results import tables
+from kavosh.results import labels, tables
 from kavosh.runners.registry import runner_for
 from kavosh.runners.runner import Counted, Read
 from kavosh.sources.files.listing import files_named
@@ -37,6 +38,11 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
     parsed, result = Options.parse("count", options), load(patterns)
     if not isinstance(result, Itemsets | Rules):
         raise InputError(f"Only rules and itemsets can be counted, and these are {result.noun}s.")
+    check_levels(result, parsed)
+    if "group" in result.to_arrow().column_names and len(result.to_arrow()["group"].unique()) > 1:
+        raise InputError(f"These {result.noun}s are of several groups. Count one group's, with filter and --where.")
+    if parsed.value and isinstance(result, Itemsets):
+        raise OptionError("--value gives rules their extra_value, and these are itemsets. Drop it.")
     table, known = result.to_arrow(), recipe_of(result)
     names, conditions = list(map(name_of, tables.names_of(table).to_pylist())), stored_patterns.conditions_of(table)
     found = runner_for(parsed).count(data, parsed, Patterns(names, conditions), known)
@@ -47,7 +53,13 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
         )
     ]
     check_comparable(found.input, known, used)
-    baskets = found.dictionary.baskets
+    baskets, descriptions = found.dictionary.baskets, Descriptions(found.dictionary, found.input.recipe)
+    values = {identity(name, descriptions.ignore_case): value for name, value in descriptions.values_by_name(found.dictionary.counts).items()}
+    unit_values = np.array([values.get(identity(name, descriptions.ignore_case), 0.0) for name in names]) if parsed.value else None
+    shown = (labels.labels_in(table) or {}) | descriptions.labels_of(names)
+    table = stored_patterns.with_counts(table, found.counts, baskets, unit_values)
+    table = labels.labelled(table, labels.in_order_of(tables.names_of(table), shown or None))
+    by = result.parameters["options"].get("by")
     parameters = {
         "format": result.parameters["format"],
         "input": found.input.name,
@@ -55,13 +67,14 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
         "passes": list(found.jobs),
         "rows": len(table),
         "baskets": baskets,
-        "options": {"by": result.by} if "by" in result.parameters["options"] else {},
+        "options": {"by": by} if by and (by != "extra_value" or parsed.value) else {},
+        **about_items(descriptions, found.dictionary) | ({"labelled": True} if shown else {}),
         "recipe": found.input.recipe.to_json(),
         "summary": describe(found, used, counted(len(table), result.noun)),
     }
     inputs = {*found.input.files, *files_named(Location.all_in(patterns))}
     return RESULT_TYPES[result.parameters["format"]](
-        stored_patterns.with_counts(table, found.counts, baskets), parameters, parsed.threads, inputs
+        table, parameters, parsed.threads, inputs
     )
 
 

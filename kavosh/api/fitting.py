@@ -1,11 +1,14 @@
 """Fit a model."""
 
+from kavosh.baskets.descriptions import Descriptions
+from kavosh.results import labels, tables
+from kavosh.stages.sample_baskets import drawn_sample
 from typing import Any
 
 from kavosh.api.results import Model
 from kavosh.common.version import MODEL_VERSION
 from kavosh.learning.fitting import learn
-from kavosh.mining.summary import describe_input, describe_jobs
+from kavosh.mining.summary import about_items, describe_input, describe_jobs
 from kavosh.options.commands import Fit, takes
 from kavosh.options.groups import Recency, Targeting
 from kavosh.options.options import Options
@@ -24,8 +27,14 @@ def fit(data: Any, **options: Any) -> Model:
 
 
 def fitted(data: Any, options: Options) -> Model:
-    input, read, sample, jobs = runner_for(options).sample(data, options)
+    with runner_for(options).converted("fit", data, options) as baskets:
+        input, jobs = baskets.input, baskets.jobs
+        sample = drawn_sample(baskets.dictionary, input.recipe, options, baskets.run)
+    read = baskets.dictionary
+    del baskets  # Fitting needs the room.
     table, dictionary, details, notes = learn(sample, read, input.recipe, options)
+    descriptions = Descriptions(dictionary, input.recipe)
+    table = labels.labelled(table, labels.in_order_of(tables.names_of(table), descriptions.labels))
     parameters = {
         "format": "model",
         "model": {"version": MODEL_VERSION, "rules": len(table), **details},
@@ -35,6 +44,7 @@ def fitted(data: Any, options: Options) -> Model:
         "baskets": dictionary.baskets,
         "options": options.given(Targeting, Recency),
         "recipe": input.recipe.to_json(),
+        **about_items(descriptions, dictionary),
         "passes": list(jobs),
         "summary": [*describe_input(input.name, input.recipe, dictionary), *notes, *describe_jobs(list(jobs))],
     }

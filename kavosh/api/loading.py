@@ -12,7 +12,8 @@ from kavosh.baskets.recipe import Recipe
 from kavosh.common import machine
 from kavosh.common.locations import Kind, Location
 from kavosh.common.servers import server_at
-from kavosh.errors import InputError
+from kavosh.errors import InputError, OptionError
+from kavosh.options.options import Options
 from kavosh.storage.schemes import Storage
 lazy from kavosh.results.loading import load_frame, load_result
 lazy from kavosh.stores import published_rules
@@ -38,6 +39,12 @@ def load(path: Any) -> Any:
 def recipe_of(result: Result) -> Recipe | None:
     """Only Parquet and Redis keep it."""
     return Recipe.from_json(result.parameters["recipe"]) if "recipe" in result.parameters else None
+
+
+def check_levels(result: Result, options: Options) -> None:
+    """Without them, no basket would hold the ancestors that the result speaks of."""
+    if (levels := result.parameters.get("levels")) and not options.levels:
+        raise OptionError(f"These {result.noun}s were mined with --levels {','.join(levels)}. Pass that here too.")
 
 
 def publish(rules: Rules | Model, url: str) -> None:

@@ -1,5 +1,6 @@
 """Mine itemsets and rules."""
 
+lazy from kavosh.api.groups import mined_by_group
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -7,7 +8,7 @@ from typing import Any, cast
 from kavosh.api.results import RESULT_TYPES, Itemsets, Result, Rules
 from kavosh.mining.finishing.steps import finish
 from kavosh.mining.finishing.streaming import result_as_it_comes
-from kavosh.mining.summary import parameters_of
+from kavosh.mining.summary import one_consequent_fills, parameters_of
 from kavosh.options.commands import MineItemsets, MineRules, takes
 from kavosh.options.options import Options
 from kavosh.results.destination import Destination
@@ -42,6 +43,9 @@ def mine_rules(data: Any, **options: Any) -> Rules:
 @contextmanager
 def mining(command: str, data: Any, options: Options) -> Iterator[Result]:
     """The result. A named store keeps the batch only if the block, which may write the result, succeeds."""
+    if options.group_by is not None:
+        yield mined_by_group(command, data, options)
+        return
     with runner_for(options).mine(command, data, options) as mined:
         result = result_of(mined)
         del mined  # Writing needs the room.
@@ -58,4 +62,5 @@ def mine_into(command: str, data: Any, options: Options, folder: Destination) ->
 def result_of(mined: Mined) -> Result:
     question, table = mined.space.question, finish(mined.space, mined.findings).table()
     parameters = parameters_of(question, mined.input.name, len(table), mined.report)
+    parameters["summary"] += one_consequent_fills(table, question)
     return RESULT_TYPES[question.command](table, parameters, question.options.threads, mined.input.files)

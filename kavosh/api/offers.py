@@ -1,5 +1,6 @@
 """Make offers for every basket, or give each its chance of a target."""
 
+lazy from kavosh.offers.model_index import check_ranks_a_model
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 
-from kavosh.api.loading import load, recipe_of
+from kavosh.api.loading import check_levels, load, recipe_of
 from kavosh.api.results import RESULT_TYPES, Offerer, Recommendations, Result, Scores
 from kavosh.baskets.converted import Converted
 from kavosh.baskets.recipe import Recipe
@@ -74,12 +75,14 @@ def asked_of(command: str, data: Any, rules: Any, given: dict[str, Any]) -> Aske
         check_can_fit(command, options, offering, campaign)
         data = to_read_twice(data, options)
         loaded: Result = fitted(data, Options.parse("fit", part_for(Fit, given)))
-    elif options.time is not None:
-        raise OptionError("--time is for fitting, and these rules are made already. Pass it to: kavosh fit")
+    elif options.time is not None or options.value is not None:
+        flag = "--time" if options.time is not None else "--value"
+        raise OptionError(f"{flag} is for making rules, and these are made already. Pass it to: kavosh fit")
     else:
         loaded = load(rules)
     if not isinstance(loaded, Offerer):
         raise InputError(f"Offers come from rules or a model, and these are {loaded.noun}s. Try: kavosh fit")
+    check_levels(loaded, options)
     wish = Wish(ignore_case=options.ignore_case, scores=True, target=campaign.target, prospects=campaign.prospects)
     index = loaded.offer_index(wish if command == "score" else loaded.wish_for(offering, options.ignore_case))
     if (known := recipe_of(loaded)) and known.weight:  # Each basket gets its own offers, however many it stood for.
@@ -89,16 +92,17 @@ def asked_of(command: str, data: Any, rules: Any, given: dict[str, Any]) -> Aske
             replace(options, ignore=(*options.ignore, *known.ignored) if options.time else options.ignore),
             None,
         )
-    stock = [offering.available] if isinstance(offering.available, str) else []
+    stock = [each for each in (offering.available, options.catalogue) if isinstance(each, str)]
     files = files_named([*Location.all_in(rules), *Location.all_in(stock)])
-    return Asked(data, replace(options, time=None), index, n, known, files, loaded.parameters if rules is None else {})
+    return Asked(data, replace(options, time=None, value=None), index, n, known, files, loaded.parameters if rules is None else {})
 
 
 def check_can_fit(command: str, options: Options, offering: Offering, campaign: Campaign) -> None:
     """Refuse before the work, not after it."""
     check_unweighted(options)
-    if offering.by:
-        raise OptionError("--by is for mined rules. Pass some with --rules, or drop it.")
+    check_ranks_a_model(offering.by)
+    if bool(offering.by) != bool(options.value):
+        raise OptionError("To rank offers by money, pass both --value SQL and --by expected_value.")
     if command == "score" and campaign.target is None:
         raise OptionError("Say what to score with --target, or pass a model with --rules.")
 
@@ -107,8 +111,8 @@ def check_can_fit(command: str, options: Options, offering: Offering, campaign: 
 def as_they_come(asked: Asked) -> Iterator[tuple[Writable, Collection[Identity]]]:
     """The rows, to be taken once, a block at a time, and the files that they come from."""
     with runner_for(asked.options).score(*asked[:5]) as (input, blocks, counter, jobs):
-        tables = OfferTables(asked.index, bool(input.recipe.basket), asked.options.thread_count)
-        offers = offers_as_they_come(blocks, tables, counter, input.name, input.recipe, asked.fitted.get("summary", ()))
+        tables = OfferTables(asked.index, input.recipe, counter, asked.options.thread_count)
+        offers = offers_as_they_come(blocks, tables, input.name, asked.fitted.get("summary", ()))
         offers.parameters["passes"] = [*asked.fitted.get("passes", ()), *jobs]
         yield offers, {*input.files, *asked.files}
 

@@ -19,7 +19,7 @@ from kavosh.errors import missing_extra
 from kavosh.offers.index import OfferIndex, Wish
 from kavosh.offers.indexing import index_for
 from kavosh.options.groups import HowMany, Offering
-from kavosh.results import display, ordering, selecting, tables, writers
+from kavosh.results import display, labels, ordering, selecting, tables, writers
 from kavosh.results.destination import Destination
 lazy from kavosh.offers.stock import items_in_stock
 lazy from kavosh.results.text_formats import flattened
@@ -216,6 +216,18 @@ class Scores(Result):
     noun, default_by = "score", ""
 
 
+class Differences(Result):
+    """Rules whose two sides go together differently in two sets of baskets, the clearest first."""
+
+    noun, default_by = "difference", ""
+
+
+class Substitutes(Result):
+    """Pairs of items that meet less often than chance would have them, the clearest first."""
+
+    noun, default_by = "pair", ""
+
+
 class Offerer(Result):
     """Mined rules, or a model."""
 
@@ -242,7 +254,7 @@ class Offerer(Result):
         """A local list is read again only once it has changed."""
         key = (path, Path(path).stat().st_mtime_ns if Path(path).is_file() else time.time_ns())
         if (items := self._stock.get(key)) is None:
-            known = list(map(name_of, tables.names_of(self._table).to_pylist()))
+            known = [*map(name_of, tables.names_of(self._table).to_pylist()), *(labels.labels_in(self._table) or {}).values()]
             self._stock = {key: (items := items_in_stock(path, known, self.parameters.get("recipe", {}).get("item")))}
         return items
 
@@ -275,4 +287,6 @@ RESULT_TYPES: dict[str, type[Result]] = {
     "model": Model,
     "recommendations": Recommendations,
     "scores": Scores,
+    "differences": Differences,
+    "substitutes": Substitutes,
 }

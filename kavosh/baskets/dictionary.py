@@ -1,5 +1,8 @@
 """The item dictionary: every item's name and count, which is all that planning a search needs."""
 
+from itertools import compress
+from kavosh.baskets.facts import FactCounter, Facts
+from kavosh.baskets.markers import MARK
 import threading
 import unicodedata
 from collections import Counter, defaultdict
@@ -26,6 +29,7 @@ class Dictionary:
     item_type: str = "string"
     skipped: dict[str, int] = field(default_factory=dict)
     unseen: int = 0
+    facts: Facts = field(default_factory=dict)
 
     def within(self, population: int | None) -> Self:
         if population is None:
@@ -41,11 +45,12 @@ class Dictionary:
         """The sets of names that differ only in letter case, in the width of letters, or in a final period."""
         if self.item_type != "string":
             return []
-        folded = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in self.names]
+        names = [name for name in compress(self.names, self.counts.tolist()) if not name.startswith(MARK)]
+        folded = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names]
         if len(set(folded)) == len(folded):
             return []
         by_folded = defaultdict(list)
-        for key, name in zip(folded, self.names, strict=True):
+        for key, name in zip(folded, names, strict=True):
             by_folded[key].append(name)
         return sorted(sorted(names) for names in by_folded.values() if len(names) > 1)
 
@@ -54,7 +59,7 @@ class ItemCounter:
     """Adds up a dictionary, from rows or from other dictionaries, on any number of threads."""
 
     def __init__(self, coder: ItemCoder) -> None:
-        self.coder = coder
+        self.coder, self.facts = coder, FactCounter(coder)
         self._counts = np.zeros(0, np.int64)
         self._baskets = 0
         self.skipped: Counter[str] = Counter()
@@ -71,6 +76,7 @@ class ItemCounter:
         counts[codes] = other.counts
         self._add(counts, other.baskets)
         self.skipped.update(other.skipped)
+        self.facts.add_facts(other.facts)
 
     def skip(self, reason: str, rows: int) -> None:
         with self._lock:
@@ -88,7 +94,7 @@ class ItemCounter:
     def dictionary(self) -> Dictionary:
         names = self.coder.names
         counts = np.pad(self._counts, (0, len(names) - len(self._counts)))
-        return Dictionary(names, counts, self._baskets, self.coder.item_type, dict(+self.skipped))
+        return Dictionary(names, counts, self._baskets, self.coder.item_type, dict(+self.skipped), facts=self.facts.facts())
 
 
 def added_up(dictionaries: Iterable[Dictionary], ignore_case: bool) -> Dictionary:

@@ -1,5 +1,6 @@
 """The recipe: what an input's rows and columns mean. It is settled once, and tasks never guess."""
 
+from kavosh.baskets.catalogue import Catalogue
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -35,6 +36,44 @@ class Spelling(NamedTuple):
     style: str = ""
 
 
+class Formula(NamedTuple):
+    """An expression in SQL, with the columns that it reads, under the names that it uses."""
+
+    sql: str
+    columns: tuple[tuple[str, Spelling], ...]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is read beside the items. Columns are the catalogue's if it has them, and otherwise the input's."""
+
+    catalogue: Catalogue | None = None
+    label: str | None = None
+    levels: tuple[str, ...] = ()
+    kind: str | None = None  # For --across or --within.
+    value: Formula | None = None
+    group: str | None = None
+    split: Formula | None = None
+
+    def is_catalogued(self, column: str) -> bool:
+        return self.catalogue is not None and column in self.catalogue.columns
+
+    @property
+    def tallied(self) -> list[str]:
+        """The columns of the input that describe items."""
+        described = filter(None, dict.fromkeys([self.label, *self.levels, self.kind]))
+        return [column for column in described if not self.is_catalogued(column)]
+
+    @property
+    def of_each_row(self) -> list[str]:
+        formulas = (spelling.column for each in (self.value, self.split) if each for _, spelling in each.columns)
+        return list(dict.fromkeys([*self.tallied, *formulas, *filter(None, [self.group])]))
+
+    @property
+    def has_markers(self) -> bool:
+        return bool(self.group or self.split)
+
+
 @dataclass(frozen=True)
 class Particulars:
     """What holds for one run's input alone. It is not stored, and batches may differ in it."""
@@ -49,6 +88,7 @@ class Particulars:
     # With a column of times, each item is dated: by how long before `now`, in microseconds from 1970, it was taken.
     time: Spelling | None = None
     now: int | None = None
+    extras: Extras = Extras()
 
 
 @dataclass(frozen=True)
@@ -71,6 +111,16 @@ class Recipe:
     particulars: Particulars = field(default=Particulars(), compare=False)
 
     @property
+    def extras(self) -> Extras:
+        return self.particulars.extras
+
+    def with_particulars(self, **changed: Any) -> Self:
+        return replace(self, particulars=replace(self.particulars, **changed))
+
+    def with_catalogue(self, catalogue: Catalogue | None) -> Self:
+        return self.with_particulars(extras=replace(self.extras, catalogue=catalogue))
+
+    @property
     def named_columns(self) -> list[str]:
         return [name for name in (self.item, *self.basket, self.weight) if name is not None]
 
@@ -79,7 +129,8 @@ class Recipe:
         """All that are read, if one column holds the items."""
         compared = (spelling.column for _, spelling in self.particulars.where_columns)
         others = filter(None, [self.quantity, self.particulars.time and self.particulars.time.column])
-        return list(dict.fromkeys([*self.named_columns, *others, *compared]))
+        own = (column for column in (*compared, *self.extras.of_each_row) if not self.extras.is_catalogued(column))
+        return list(dict.fromkeys([*self.named_columns, *others, *own]))
 
     @property
     def returned(self) -> str:
@@ -97,7 +148,8 @@ class Recipe:
         return [column for column in columns if fold(column) not in others]
 
     def to_json(self) -> dict[str, Any]:
-        stored = {name: value for name, value in asdict(self).items() if value or name not in FIELDS_OF_VERSION_2}
+        fields = asdict(replace(self, particulars=Particulars()))
+        stored = {name: value for name, value in fields.items() if value or name not in FIELDS_OF_VERSION_2}
         del stored["particulars"]
         return stored
 
@@ -122,6 +174,9 @@ class Recipe:
             (self.quantity, "quantity"),
             (self.particulars.time.column if self.particulars.time else "", "time"),
             (self.particulars.where, "where"),
+            (self.extras.label, "label"),
+            (listed(self.extras.levels), "levels"),
+            (self.extras.value.sql if self.extras.value else "", "value"),
             (listed(self.ignored), "ignored"),
             (listed([each.name for each in self.attributes if each.edges]), "binned"),
             (listed(self.left_out), "left out as ids"),

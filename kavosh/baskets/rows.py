@@ -4,6 +4,7 @@ A row is the paper's Rule-Key, kept as the positions of its set bits. Its weight
 that have this key.
 """
 
+from itertools import chain
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ def room_for(rows: int, items: int) -> Rows:
     room = Rows(np.empty(rows + 1, np.int64), np.empty(items, np.uint32), np.empty(rows, np.int64))
     room.offsets[0] = 0
     return room
+
+
+def from_lists(lists: Sequence[Sequence[int]]) -> Rows:
+    offsets, items = np.cumsum([0, *map(len, lists)]), np.fromiter(chain.from_iterable(lists), np.uint32)
+    return Rows(offsets, items, np.ones(len(lists), np.int64))
 
 
 def trimmed(room: Rows, rows: int) -> Rows:

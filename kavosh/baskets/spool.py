@@ -63,9 +63,9 @@ class Spilled:
 class Parts:
     """A list of `Rows` on a spool."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, shared: Spool | None = None) -> None:
         self.budget, self.nbytes, self.shape = budget, 0, (0, 0)
-        self._spool = Spool(budget)
+        self._spool = shared or Spool(budget)
         self._held: list[tuple[Any, ...]] = []
 
     def append(self, rows: Rows) -> None:

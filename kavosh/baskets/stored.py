@@ -1,5 +1,6 @@
 """The Kavosh format: collapsed, weighted baskets in one Parquet file, with the recipe that made them."""
 
+from kavosh.errors import OptionError
 import json
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,12 @@ def empty_baskets(count: int) -> Rows:
 
 def write_stored(baskets: Converted, path: Path, batch: dict[str, Any] | None = None) -> None:
     """One of a job's parts has the `batch` that it is of: its `id` and, in the last, how many `parts` there are."""
+    extras = baskets.recipe.extras
+    if extras.label or extras.levels or extras.value:
+        raise OptionError(
+            "Labels, levels and values cannot be stored with baskets, nor sent with them to a job. "
+            "Read the baskets without those, or pass the original input."
+        )
     ranking, written = Ranking.of(baskets.dictionary), 0
     names = typed_names(ranking.names, baskets.dictionary.item_type)
     together = min(BYTES_COLLAPSED_TOGETHER, baskets.options.memory_budget // 16)

@@ -1,5 +1,6 @@
 """The commands."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,14 @@ import click
 
 from kavosh.cli.delivery import Delivery, delivered, prints_commands
 from kavosh.cli.generate import generate
-from kavosh.cli.offers import evaluate, fit, recommend, score
+from kavosh.cli.offers import evaluate, fit, recommend, rows_file, score
 from kavosh.cli.parameters import Command, Group, inputs
 from kavosh.cli.terminal import say, showing_progress
 from kavosh.common.locations import Location
 from kavosh.common.version import VERSION
 from kavosh.errors import OptionError
 from kavosh.options.options import Options
-lazy from kavosh.api import counting
+lazy from kavosh.api import comparing, counting, substituting
 lazy from kavosh.api.baskets import check_stored, read_with
 lazy from kavosh.api.loading import load
 lazy from kavosh.api.mining import mine_into, mining
@@ -73,7 +74,7 @@ def mine(command: str, inputs: tuple[str, ...], print_commands: bool, **given: A
         delivery.print_commands(command, inputs, options)
         return
     delivery.check(inputs, options, takes_rules=command == "rules")
-    if delivery.folder:
+    if delivery.folder and options.group_by is None:
         with delivery.working():
             parameters = mine_into(command, inputs, options, delivery.folder)
         delivery.report(parameters)
@@ -98,6 +99,36 @@ def count(inputs: tuple[str, ...], patterns: str, **given: Any) -> None:
     delivery.check((*inputs, patterns), Options.parse("count", given), takes_rules=True)
     with delivery.working():
         delivery.store(result := counting.count(inputs, patterns, **given))
+    delivery.show(result)
+
+
+@kavosh.command(cls=Command, declared="compare")
+@inputs
+@rows_file
+def compare(inputs: tuple[str, ...], **given: Any) -> None:
+    """Find where items go together differently in two sets of baskets.
+
+    The rows that meet --split are side a, and the rest side b. An item that merely sells more makes no difference.
+    """
+    answer("compare", comparing.compare, inputs, given)
+
+
+@kavosh.command(cls=Command, declared="substitutes")
+@inputs
+@rows_file
+def substitutes(inputs: tuple[str, ...], **given: Any) -> None:
+    """Find pairs that meet less often than chance, or never.
+
+    Chance allows for the sizes of the baskets.
+    """
+    answer("substitutes", substituting.substitutes, inputs, given)
+
+
+def answer(command: str, function: Callable[..., Any], inputs: tuple[str, ...], given: dict[str, Any]) -> None:
+    delivery = Delivery(given)
+    delivery.check(inputs, Options.parse(command, given))
+    with delivery.working():
+        delivery.store(result := function(inputs, **given))
     delivery.show(result)
 
 

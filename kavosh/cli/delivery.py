@@ -27,7 +27,7 @@ lazy from kavosh.storage.schemes import Storage
 lazy from kavosh.stores.redis import Redis
 
 NOUNS = {"itemsets": "itemset", "rules": "rule", "recommendations": "offer", "baskets": "basket"}
-NOUNS |= {"model": "weighted rule", "scores": "score"}
+NOUNS |= {"model": "weighted rule", "scores": "score", "differences": "difference", "substitutes": "pair"}
 FOR_SCHEDULERS = (
     click.option("--overwrite", is_flag=True, help="Replace a folder of parts that Kavosh wrote."),
     click.option("--summary", metavar="FILE.json", help="Write what was read, skipped and found, and each job's id."),
@@ -75,7 +75,7 @@ class Delivery:
         for place in filter(None, [self.output if is_file else None, self.summary]):
             with failing_as_output(place):
                 existing += [place] if self.storage.entry(place) else []
-        for location in Location.all_in([*inputs, *filter(None, [options.like])]):
+        for location in Location.all_in([*inputs, *filter(None, [options.like, options.catalogue])]):
             if any(may_overlap(location, Location(place)) for place in existing):
                 with suppress(InputError):  # Reading it will say so, unless it lies in a partition that is not wanted.
                     read |= files_named([location], self.storage)

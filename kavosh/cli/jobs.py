@@ -84,6 +84,6 @@ class MiningJob(MRJob):
             options = Options.parse(self.command, {name: given.get(name) for name in self.declared.declared})
         except KavoshError as error:
             sys.exit(f"{ERROR_MARK}{error}")
-        if options.runner != "embedded":
-            sys.exit(f"{ERROR_MARK}Other algorithms and the stores need a driver. Run the script with -r hadoop.")
+        if options.runner != "embedded" or options.group_by:
+            sys.exit(f"{ERROR_MARK}Other algorithms, the stores and --group-by need a driver. Run the script with -r hadoop.")
         return OneJob(self.command, options, self.options.run_mapper).sandbox(self.stdin, self.stdout, self.stderr)

@@ -23,6 +23,8 @@ def warm_up(folder: Path) -> None:
     rules = kavosh.mine_rules(folder / "baskets", min_count=1)
     kavosh.recommend(folder / "log", rules, basket="order", item="item", runner="inline")
     kavosh.recommend(folder / "baskets", runner="inline")
+    kavosh.substitutes(folder / "baskets", runner="inline")
+    kavosh.mine_rules(folder / "log", basket="order", item="item", levels="n", group_by="n", **in_jobs)
     kavosh.count(folder / "baskets", rules, runner="inline")
     for algorithm in entry_points(group=GROUP).names:
         kavosh.mine_itemsets(folder / "baskets", algorithm=algorithm, **in_jobs)

@@ -103,7 +103,7 @@ class Condition:
     def takes(self, types: dict[str, pa.DataType]) -> bool:
         """Whether its functions and operators exist for columns of these types."""
         try:
-            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).filter(self.sql)
+            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).project(f"({self.sql}\n)")
         except duckdb.Error:
             return False
         return True
@@ -119,6 +119,15 @@ class Condition:
         holds = np.zeros(len(table), np.bool_)
         holds[meeting[ROW_NUMBER]] = True
         return holds
+
+    def numbers(self, table: pa.Table) -> np.ndarray:
+        """For an expression that is a number, its value in each row, with 0 for NULL."""
+        try:
+            with self._database.cursor() as cursor:
+                values = cursor.from_arrow(table).project(f"coalesce(CAST(({self.sql}\n) AS DOUBLE), 0) AS value")
+                return values.fetchnumpy()["value"]
+        except duckdb.Error as error:
+            raise self.refusal(f"it must give a number for each row ({str(error).splitlines()[0]})") from None
 
     def refusal(self, reason: str) -> OptionError:
         return OptionError(f"{self.purpose} cannot use {self.sql!r}: {reason.rstrip('.')}.")

@@ -36,7 +36,7 @@ def check_options_apply(sources: list[Source], options: Options) -> None:
 def check_fits_layout(recipe: Recipe, options: Options, source: Source) -> None:
     given = options.given(Reading)
     for name, layout in LAYOUT_OPTIONS.items():
-        if name in given and recipe.layout != layout and not (name == "decimal" and options.where):
+        if name in given and recipe.layout != layout and not (name == "decimal" and (options.where or options.value or options.split)):
             raise OptionError(f"{flag_of(name)} is for {layout}s, and {source.name} has the {recipe.layout} layout.")
     is_split = recipe.layout == "baskets" and recipe.item not in (None, *source.sample.list_columns)
     if options.item_separator and not is_split:
@@ -64,7 +64,7 @@ def check_agrees(recipe: Recipe, options: Options, owner: str) -> None:
         "ignore": columns_in(options.ignore) <= columns_in((*recipe.ignored, *recipe.left_out)),
         "item_separator": options.item_separator == recipe.item_separator,
         "ignore_case": recipe.ignore_case,
-        "decimal": marks <= {options.decimal} if is_table else options.where is not None,
+        "decimal": marks <= {options.decimal} if is_table else bool(options.where or options.value or options.split),
         "quantity": recipe.layout == "log" and fold(options.quantity or "") == fold(recipe.quantity or ""),
         "no_quantity": recipe.layout == "log" and recipe.quantity is None,
         # Ties leave fewer ranges than were asked for, so fewer contradict only where they are the default's.

@@ -1,5 +1,6 @@
 """`--where`: keep the rows that meet a condition. Text is compared as the numbers and dates that it spells."""
 
+from kavosh.layouts.joining import WithCatalogue
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 ARROW_TYPES = {"text": pa.string(), "number": pa.float64(), "date": pa.timestamp("us"), "clock": pa.time64("us")}
 
 
-@functools.lru_cache(4)
-def condition_of(sql: str) -> Condition:
-    return Condition(sql, "--where")
+@functools.lru_cache(8)
+def condition_of(sql: str, option: str = "--where") -> Condition:
+    return Condition(sql, option)
 
 
 def without_leading_zeros(texts: pa.Array) -> pa.Array:
@@ -50,11 +51,7 @@ class Filtered(Piece):
         compared = self.recipe.particulars.where_columns if self._kept is None else ()
         found = self.piece.read([*columns, *(spelling.column for _, spelling in compared)])
         if self._kept is None:
-            values = (
-                typed(each, spelling, self.recipe, self.piece)
-                for each, (_, spelling) in zip(found[len(columns) :], compared, strict=True)
-            )
-            table = pa.Table.from_arrays([*values, pa.nulls(len(found[0]))], [*(name for name, _ in compared), " "])
+            table = as_table(compared, found[len(columns) :], len(found[0]), self.recipe, self.piece, "--where")
             self._kept = np.flatnonzero(condition_of(self.recipe.particulars.where or "").holds(table))
         return [arrays.take(without_views(column), self._kept) for column in found[: len(columns)]]
 
@@ -63,7 +60,15 @@ class Filtered(Piece):
         return self.piece.place(int(self._kept[row]))
 
 
-def typed(column: pa.Array, spelling: Spelling, recipe: Recipe, piece: Piece, option: str = "--where") -> pa.Array:
+def as_table(
+    names: Sequence[tuple[str, Spelling]], columns: Sequence[pa.Array], rows: int, recipe: Recipe, piece: Piece, option: str
+) -> pa.Table:
+    """The columns as an expression sees them. One that names none still needs the number of rows."""
+    values = (typed(each, spelling, recipe, piece, option) for each, (_, spelling) in zip(columns, names, strict=True))
+    return pa.Table.from_arrays([*values, pa.nulls(rows)], [*(name for name, _ in names), " "])
+
+
+def typed(column: pa.Array, spelling: Spelling, recipe: Recipe, piece: Piece, option: str) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_floating(column.type):
@@ -80,7 +85,7 @@ def typed(column: pa.Array, spelling: Spelling, recipe: Recipe, piece: Piece, op
         return piece.place(int(np.argmax(places == value)))
 
     if spelling.kind == "number":
-        return arrays.take(as_numbers(values, spelling, place), places)
+        return arrays.take(as_numbers(values, spelling, place, option), places)
     if spelling.kind == "clock":
         on_a_day = pc.replace_substring_regex(values, r"^(\d\d?:)", r"2000-01-01 \1")
         return arrays.take(as_times(on_a_day, spelling, None, place, option).cast(ARROW_TYPES["clock"]), places)
@@ -104,16 +109,17 @@ def gaps_in(values: pa.Array) -> Flags:
     return numbers.are_gaps(values) | arrays.to_numpy(pc.match_substring_regex(values, keys.NULL))
 
 
-def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Place]) -> pa.Array:
+def as_numbers(values: pa.Array, spelling: Spelling, place: Callable[[int], Place], option: str) -> pa.Array:
     is_gap = gaps_in(values)
     values = with_nulls(values, arrays.to_arrow(is_gap))
     if pc.all(pc.match_substring_regex(values, r"^-?\d{1,18}$"), min_count=0).as_py():  # Floats would round long ids.
         return values.cast(pa.int64())
     parsed = numbers.parse(without_leading_zeros(cells.as_strings(values)), spelling.style)
     if len(misfits := np.flatnonzero(np.isnan(parsed) & ~is_gap)):
+        otherwise = "empty it" if option == "--value" else "compare the column with text, in single quotes"
         raise InputError(
-            f": --where compares {spelling.column!r} as numbers, but this row has {values[misfits[0]].as_py()!r}. "
-            "Correct that cell, pass --decimal, or compare the column with text, in single quotes.",
+            f": {option} takes {spelling.column!r} as numbers, but this row has {values[misfits[0]].as_py()!r}. "
+            f"Correct that cell, pass --decimal, or {otherwise}.",
             place(misfits[0]),
         )
     return with_nulls(arrays.to_arrow(parsed), arrays.to_arrow(is_gap))
@@ -144,4 +150,7 @@ def is_time(value: str) -> bool:
 
 
 def filtered(pieces: Iterable[Piece], recipe: Recipe) -> Iterator[Piece]:
+    """A log's rows have the columns of its catalogue too."""
+    if recipe.extras.catalogue and recipe.layout == "log":
+        pieces = (WithCatalogue(piece, recipe) for piece in pieces)
     return (Filtered(piece, recipe) if recipe.particulars.where else piece for piece in pieces)

@@ -36,5 +36,5 @@ def closed(recipe: Recipe, overviews: Iterable[Overview], options: Options, sour
     if lacks_bins(recipe, options):
         recipe = profile.settle_attributes(recipe, whole.columns, options, source)
     if recipe.particulars.time and recipe.particulars.now is None:
-        recipe = replace(recipe, particulars=replace(recipe.particulars, now=whole.latest + 1))
+        recipe = recipe.with_particulars(now=whole.latest + 1)
     return recipe

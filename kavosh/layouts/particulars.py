@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from kavosh.baskets import cells
-from kavosh.baskets.recipe import Particulars, Recipe, Spelling, find_columns
+from kavosh.baskets.recipe import Particulars, Recipe, Spelling, find_columns, fold
 from kavosh.common import arrays
 from kavosh.errors import InputError, OptionError
 from kavosh.layouts import dates
@@ -23,17 +23,17 @@ ISO_DAY = re.compile(r"(19|2\d)\d\d-\d\d-\d\d")
 MOST_COLUMNS_RETYPED = 6
 
 
-def with_particulars(recipe: Recipe, source: Source, options: Options) -> Recipe:
+def with_particulars(recipe: Recipe, source: Source, options: Options, catalogue: Source | None = None) -> Recipe:
     sources, format = source.members(), options.date_format or recipe.date_format
     orders = {name: dates.order_of(cells_in(sources, name), format) for name in recipe.basket if recipe.normalises_keys}
     key_dates = tuple(Spelling(name, "date", order) for name, order in orders.items() if order is not None)
     where = None if source.is_filtered else options.where
-    compared = where_columns(where, sources, options, format) if where is not None else ()
+    compared = where_columns(where, sources, options, format, catalogue) if where is not None else ()
     time = time_column(options.time, sources, format) if options.time is not None else None
     now = in_microseconds(options.test_from) if options.test_from else None
     has_pruned = source.is_filtered and source.partition_columns
     if options.date_format and not (
-        key_dates or time or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
+        key_dates or time or options.split or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
     ):
         raise OptionError(
             f"--date-format is for the dates in a log's key, --time or --where, and none in {sources[0].name} is "
@@ -44,8 +44,7 @@ def with_particulars(recipe: Recipe, source: Source, options: Options) -> Recipe
 
 def time_column(given: str, sources: list[Source], format: str | None) -> Spelling:
     first = sources[0]
-    if clues.is_ragged(first.sample.rows):
-        raise OptionError(f"--time needs columns, and the rows of {first.name} differ in length.")
+    check_has_columns(first, "--time")
     (column,) = find_columns([given], first.sample.columns, first.name)
     texts = [cell for cell in cells_in(sources, column) if not cells.is_null_text(cell)]
     order = dates.order_of(texts, format)
@@ -66,18 +65,18 @@ def check_order_is_known(spelling: Spelling, source: Source) -> None:
 
 
 def where_columns(
-    sql: str, sources: list[Source], options: Options, format: str | None
+    sql: str, sources: list[Source], options: Options, format: str | None, catalogue: Source | None = None, option: str = "--where"
 ) -> tuple[tuple[str, Spelling], ...]:
-    """How each column of the condition is to be read, by its cells and by what the condition does with it."""
-    condition, first = condition_of(sql), sources[0]
-    if clues.is_ragged(first.sample.rows):
-        raise OptionError(f"--where needs columns, and the rows of {first.name} differ in length. See --exclude.")
-    names = condition.columns
-    columns = find_columns(names, first.sample.columns, first.name)
-    wanted = [
-        spelling_of(column, cells_in(sources, column), condition.constants_beside(name), first.name, options, format)
-        for name, column in zip(names, columns, strict=True)
-    ]
+    """How each column of an expression is to be read, by its cells and by what the expression does with it."""
+    condition, first = condition_of(sql, option), sources[0]
+    check_has_columns(first, option)
+    names, wanted = condition.columns, []
+    for name in names:
+        column, owners = column_named(name, sources, catalogue)
+        constants, texts = condition.constants_beside(name), list(cells_in(owners, column))
+        if option == "--value" and not constants and any(character.isdigit() for character in "".join(texts)):
+            constants = [("<", 0)]
+        wanted.append(spelling_of(column, texts, constants, owners[0].name, options, format))
     # Digits may also be treated as text, as in InvoiceNo LIKE '5%'.
     choices = [[each, Spelling(each.column)] if each.kind != "text" else [each] for each in wanted]
     for spellings in product(*choices[:MOST_COLUMNS_RETYPED], *([each] for each in wanted[MOST_COLUMNS_RETYPED:])):
@@ -87,6 +86,20 @@ def where_columns(
     for each in wanted:
         check_order_is_known(each, first)
     return tuple(zip(names, wanted, strict=True))
+
+
+def check_has_columns(source: Source, option: str) -> None:
+    if clues.is_ragged(source.sample.rows):
+        remedy = " See --exclude, or --catalogue." if option == "--where" else ""
+        raise OptionError(f"{option} needs columns, and the rows of {source.name} differ in length.{remedy}")
+
+
+def column_named(name: str, sources: list[Source], catalogue: Source | None) -> tuple[str, list[Source]]:
+    """Also whose it is. The input's own comes before its catalogue's."""
+    own = sources[0].sample.columns
+    if catalogue is None or fold(name) in map(fold, own):
+        return find_columns([name], own, sources[0].name)[0], sources
+    return find_columns([name], [*own, *catalogue.sample.columns], f"{sources[0].name} with its catalogue")[0], [catalogue]
 
 
 def cells_in(sources: list[Source], column: str) -> Iterator[str]:

@@ -29,6 +29,7 @@ MOST_FILES_PROBED, MOST_ROWS_PROBED = 24, 2**21
 def named_in(options: Options, table: FileSet) -> list[str]:
     """The partition columns that the user gave a part."""
     given = [*options.basket, *options.ignore, options.item or "", options.weight or "", options.quantity or ""]
+    given += filter(None, [options.time, options.group_by])
     names = {fold(name) for each in given for name in (each, *each.split(","))}
     return [column for column in table.partition_columns if fold(column) in names]
 
@@ -101,10 +102,10 @@ def probed_files(files: list[DataFile], columns: list[str]) -> Iterator[DataFile
 
 def with_key_checked(recipe: Recipe, table: FileSet, is_chosen: bool) -> Recipe:
     """Ask about a key that we have chosen, if it recurs. One that the user named is obeyed."""
-    if recipe.layout != "log" or not outside_key(recipe.basket, recipe.item, table):
+    basket = tuple(dict.fromkeys([*recipe.basket, *(name for name in table.partition_columns if name == recipe.extras.group)]))
+    if recipe.layout != "log" or recipe.item is None or not outside_key(basket, recipe.item, table):
         return recipe
-    assert recipe.item is not None
-    probe, key = Probe.of(recipe.basket, recipe.item, table), " + ".join(recipe.basket)
+    probe, key = Probe.of(basket, recipe.item, table), " + ".join(basket)
     if is_chosen and probe.recurs:
         rows = "" if probe.is_whole else " in a sample"
         raise AmbiguousLayout(
@@ -115,7 +116,7 @@ def with_key_checked(recipe: Recipe, table: FileSet, is_chosen: bool) -> Recipe:
             ],
         )
     if is_chosen:
-        return replace(recipe, particulars=replace(recipe.particulars, watched=tuple(probe.columns)))
+        return recipe.with_particulars(watched=tuple(probe.columns))
     if probe.is_whole and not probe.recurs:
         return recipe
     seen = f"Values of {key} recur in different partitions, and" if probe.recurs else f"Rows with the same {key}"
@@ -123,7 +124,7 @@ def with_key_checked(recipe: Recipe, table: FileSet, is_chosen: bool) -> Recipe:
         f"{seen} are one basket whatever their {listed(probe.columns)}, as --basket says. "
         f"To keep them apart, pass --basket {','.join([*probe.columns, *recipe.basket])}."
     )
-    return replace(recipe, particulars=replace(recipe.particulars, notes=(note,)))
+    return recipe.with_particulars(notes=(*recipe.particulars.notes, note))
 
 
 def choices(probe: Probe, key: str) -> Iterator[tuple[list[str], str]]:

@@ -1,5 +1,9 @@
 """Settle how the inputs read, then read them into baskets, in blocks and on every thread."""
 
+from kavosh.sources.files.listing import files_named
+from collections import deque
+from itertools import islice
+from kavosh.layouts.particulars import cells_in
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeGuard
@@ -29,10 +33,12 @@ from kavosh.layouts.filtering import filtered
 from kavosh.layouts.log.quantities import quantity_column
 from kavosh.layouts.log.rows import group_entries, in_groups
 from kavosh.layouts.onehot import read_onehot
-from kavosh.layouts.particulars import with_particulars
+from kavosh.layouts.extras import with_extras
+from kavosh.layouts.joining import as_catalogued
+lazy from kavosh.layouts.row_extras import with_markers
 from kavosh.layouts.times import periods_in
 from kavosh.options.declaring import flag_of
-from kavosh.options.groups import Reading, Recency
+from kavosh.options.groups import Describing
 from kavosh.options.options import Options
 from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.source import Piece, Source
@@ -54,7 +60,9 @@ class Input:
     @property
     def row_recipe(self) -> Recipe:
         """How the rows are read. Stored rows have had their recipe applied already."""
-        return recipe_for_reading(self.recipe) if self.source.recipe else self.recipe
+        if not self.source.recipe:
+            return self.recipe
+        return recipe_for_reading(self.recipe).with_particulars(extras=self.recipe.extras)
 
     @property
     def name(self) -> str:
@@ -62,7 +70,8 @@ class Input:
 
     @property
     def files(self) -> Collection[Identity]:
-        return self.source.identities
+        catalogue = self.recipe.extras.catalogue
+        return {*self.source.identities, *files_named([Location(catalogue.location)] if catalogue and catalogue.location else [])}
 
     def pieces(self, title: str, threads: int) -> Iterator[Piece]:
         activity = progress.begin(title, self.source.nbytes)
@@ -75,14 +84,30 @@ def settle(source: Source, options: Options, known: Recipe | None = None) -> Inp
     """`known` is the recipe of some rules, to be used if the source fits it."""
     members = source.members()
     if stored := [each for each in members if each.recipe]:
-        return Input(source, recipe_of_stored(stored, len(members), options), is_open=False)
+        recipe = recipe_of_stored(stored, len(members), options)
+        if options.catalogue or options.across or options.within:
+            extras = with_extras(recipe_for_reading(recipe), source, options, first_items).extras
+            recipe = recipe.with_particulars(extras=extras)
+        return Input(source, recipe, is_open=False)
     check_options_apply(members, options)
     earlier = earlier_recipe(members[0], options, known)
-    recipe = with_particulars(earlier or chosen_recipe(source, options, known), source, options)
+    recipe = with_extras(earlier or chosen_recipe(source, options, known), source, options, first_items)
     if isinstance(source, FileSet) and source.partition_columns:
         recipe = partitioned.with_key_checked(recipe, source, is_chosen=not (earlier or options.basket))
     lacks_now = options.time is not None and options.test_from is None
     return Input(source, recipe, is_open=lacks_now or (not earlier and recipe.layout == "table"))
+
+
+def first_items(source: Source, recipe: Recipe) -> set[str]:
+    """Some of them, to find a catalogue's key by."""
+    if recipe.layout == "log":
+        return set(cells_in(source.members(), recipe.item or ""))
+    coder, pieces = ItemCoder(), source.pieces(recipe, 1)
+    for piece in islice(pieces, 1):
+        read_piece(piece, recipe, coder)
+    if source.server:  # Which must get to send all its rows.
+        deque(pieces, maxlen=0)
+    return set(coder.names)
 
 
 def earlier_recipe(first: Source, options: Options, known: Recipe | None) -> Recipe | None:
@@ -105,10 +130,8 @@ def chosen_recipe(source: Source, options: Options, known: Recipe | None) -> Rec
         recipe = choose_recipe(first, options)
         for other in others:
             check_alike(other, first, recipe, options)
-    if options.time is not None and recipe.item is None and recipe.item_columns([options.time]):  # It is no item.
-        return chosen_recipe(
-            source, replace(options, layout=recipe.layout, ignore=(*options.ignore, options.time)), known
-        )
+    if recipe.item is None and (no_items := recipe.item_columns(filter(None, [options.time, options.group_by]))):
+        return chosen_recipe(source, replace(options, layout=recipe.layout, ignore=(*options.ignore, *no_items)), known)
     return replace(recipe, ignore_case=True) if known and known.ignore_case else recipe
 
 
@@ -148,7 +171,8 @@ def recipe_of_stored(stored: list[Source], sources: int, options: Options) -> Re
     assert first.recipe
     if len(stored) < sources:
         raise InputError(f"{first.name} is converted, and other inputs are not. Convert them with --like {first.name}.")
-    if given := options.given(Reading, Recency).keys() - {"population", "disjoint"}:
+    by_catalogue = {*options.given(Describing), "where"} if options.catalogue and not first.server else ()
+    if given := options.for_reading().keys() - {"population", "disjoint", *by_catalogue}:
         raise OptionError(f"{first.name} is converted already, so {flag_of(min(given))} cannot apply.")
     for other in stored[1:]:
         if other.recipe != first.recipe:
@@ -197,8 +221,11 @@ def after_first_pass(input: Input, options: Options) -> Input:
 def read_piece(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:
     """For every layout but the log, whose baskets span pieces."""
     if has_ragged_lines(piece, recipe):
-        return from_lines(piece, recipe, coder)[0]
-    rows = rows_of_columns(piece, recipe, coder)
+        rows = from_lines(piece, recipe, coder)[0]
+        return without_repeats(as_catalogued(rows, recipe, coder), coder) if recipe.extras.catalogue else rows
+    rows = as_catalogued(rows_of_columns(piece, recipe, coder), recipe, coder)
+    if recipe.extras.has_markers:
+        rows = with_markers(rows, piece, recipe, coder)
     if recipe.particulars.time:
         rows = rows._replace(items=dated(rows.items, periods_in(piece, recipe).repeat(rows.lengths), coder))
     return without_repeats(rows, coder)
@@ -208,14 +235,15 @@ def read_with_keys(piece: Piece, recipe: Recipe, coder: ItemCoder) -> tuple[Rows
     """Also each basket's key. They come from the very rows that the baskets do."""
     if has_ragged_lines(piece, recipe):
         rows, parts = from_lines(piece, recipe, coder)
-        return rows, keys.shown_parts(parts)
-    rows = rows_of_columns(piece, recipe, coder)
+        return without_repeats(as_catalogued(rows, recipe, coder), coder), keys.shown_parts(parts)
+    rows = as_catalogued(rows_of_columns(piece, recipe, coder), recipe, coder)
     is_basket = arrays.to_arrow(rows.weights > 0)
     return without_repeats(rows, coder), keys.shown_parts(piece.read(recipe.basket)).filter(is_basket)
 
 
 def has_ragged_lines(piece: Piece, recipe: Recipe) -> TypeGuard[Lines]:
-    return isinstance(piece, Lines) and recipe.layout == "baskets" and not (recipe.item or recipe.particulars.time)
+    needs_columns = recipe.item or recipe.particulars.time or recipe.extras.has_markers
+    return isinstance(piece, Lines) and recipe.layout == "baskets" and not needs_columns
 
 
 def rows_of_columns(piece: Piece, recipe: Recipe, coder: ItemCoder) -> Rows:

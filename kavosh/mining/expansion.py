@@ -14,7 +14,7 @@ from kavosh.mining.families import NOTHING, Chunk, Lengths, expand, in_chunks, p
 from kavosh.mining.question import Question
 from kavosh.mining.search.state import Found
 from kavosh.mining.space import Space
-from kavosh.results import tables
+from kavosh.results import labels, tables
 from kavosh.results.contingency import Contingency
 
 CONSEQUENT_NUMBER = "consequent_number"
@@ -26,6 +26,7 @@ class Expander:
         self.space, self.question, self.consequents = space, space.question, consequents
         ranking = space.ranking
         self.names = typed_names(sorted(ranking.names), self.question.dictionary.item_type)
+        self.labels = labels.in_order_of(self.names, self.question.descriptions.labels)
         self.code_type = tables.code_type(len(self.names))
         self.codes = np.concatenate([ranking.text_ranks, ranking.text_ranks[space.lacked_targets]]).astype(
             self.code_type
@@ -55,6 +56,9 @@ class Expander:
         return pa.Table.from_batches(list(self.batches(parts, numbered)) or [self.empty])
 
     def _batch(self, masks: Lists, chunk: Chunk) -> pa.RecordBatch:
+        return labels.labelled(self._unlabelled(masks, chunk), self.labels)
+
+    def _unlabelled(self, masks: Lists, chunk: Chunk) -> pa.RecordBatch:
         question, families = self.question, chunk.found.families
         counts = np.repeat(families["count"], chunk.rows)
         if not question.is_for_rules:
@@ -72,7 +76,7 @@ class Expander:
             lacks = (len(self.names) <= consequents) & (consequents < len(self.space.counts))
             sides["consequent_absent"] = arrays.to_arrow(lacks)
         mask_counts = np.repeat(families["mask_count"], chunk.rows)
-        table = Contingency(counts, mask_counts, self.consequents.rows.weights[consequents], question.baskets)
+        table = self.consequents.contingency_of(counts, mask_counts, consequents)
         return tables.rule_batch(sides, table, question.options.measures)
 
     def _consequent_lists(self, numbers: np.ndarray) -> pa.Array:

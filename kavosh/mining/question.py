@@ -1,5 +1,8 @@
 """The question: what the options ask of these baskets. It says nothing of how the answer is found."""
 
+from kavosh.baskets.descriptions import Descriptions
+from kavosh.errors import OptionError
+from kavosh.options.groups import RANKINGS
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -12,7 +15,7 @@ import numpy as np
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.recipe import Recipe
 from kavosh.kernels.ratios import in_64_bits
-from kavosh.kernels.types import UNLIMITED, Ints
+from kavosh.kernels.types import UNLIMITED, Floats, Ints
 from kavosh.mining.families import Lengths
 from kavosh.mining.roles import Roles
 from kavosh.options.options import Options
@@ -41,6 +44,33 @@ class Question:
     options: Options
     recipe: Recipe
     dictionary: Dictionary
+    # Under --group-by, the group that the dictionary counts, and what is known of all groups' items.
+    group: str = ""
+    shared: Descriptions | None = None
+
+    @cached_property
+    def descriptions(self) -> Descriptions:
+        return self.shared or Descriptions(self.dictionary, self.recipe)
+
+    @property
+    def has_kin(self) -> bool:
+        return bool(self.recipe.extras.levels or self.options.across)
+
+    @cached_property
+    def kinds(self) -> dict[int, list[str]]:
+        return self.descriptions.kinds(self.options.across) if self.options.across else {}
+
+    @cached_property
+    def unit_values(self) -> Floats | None:
+        values = self.descriptions.unit_values(self.dictionary.counts, self.group)
+        if values is None and self.by == "extra_value":
+            raise OptionError('--by extra_value needs each row\'s money, such as --value "Quantity * UnitPrice".')
+        return values
+
+    @property
+    def can_be_narrowed(self) -> bool:
+        """Whether a threshold on the ranking tells the search what to leave."""
+        return self.by in (*RANKINGS, "extra_value")
 
     @property
     def is_for_rules(self) -> bool:

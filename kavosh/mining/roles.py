@@ -1,5 +1,7 @@
 """Which items the user's options name, and so what part each item may play."""
 
+from kavosh.baskets.descriptions import Descriptions
+from kavosh.baskets.markers import are_markers
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +34,8 @@ class Roles:
             ):
                 raise OptionError(f"{option} and --exclude both name {dictionary.names[both[0]]!r}. Drop one.")
         allowed = ~excluded & (dictionary.counts > 0)
+        if recipe.extras.has_markers:
+            allowed &= ~are_markers(dictionary.names)
         may_condition = allowed & (named("only") | included) if options.only else allowed
         may_follow = allowed & ~included & (targets if options.target else for_rules)
         return cls(included, may_condition, may_follow)
@@ -40,7 +44,7 @@ class Roles:
 def find_items(given: tuple[str, ...], option: str, dictionary: Dictionary, recipe: Recipe) -> Flags:
     found = np.zeros(len(dictionary.names), np.bool_)
     if given:
-        finder = ItemFinder(dictionary.names, recipe)
+        finder = ItemFinder(dictionary.names, recipe, Descriptions(dictionary, recipe).labels)
         for name in given:
             places, missing = finder.find(name)
             if missing:

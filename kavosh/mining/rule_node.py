@@ -13,7 +13,9 @@ def mine_node(searcher: Searcher) -> Findings:
     space, question = searcher.space, searcher.space.question
     if question.lengths.most < max(space.prefix_length, 1):
         return Findings()
-    collector = search_for_best(searcher, question.top) if question.top else search_for_all(searcher)
+    # By some measures, the rule that prunes another may rank far below it, and must not be dropped.
+    top = question.top if question.can_be_narrowed or not question.redundancy else None
+    collector = search_for_best(searcher, top) if top else search_for_all(searcher)
     if question.options.max_consequent == 1:
         return Findings(collector.batches)
     threshold = threshold_for_itemsets(space, collector.goal)

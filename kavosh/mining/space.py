@@ -1,5 +1,7 @@
 """The search space of a question: which items get a rank, what each may do, and the search's goal."""
 
+from collections import defaultdict
+from kavosh.mining.search.kin import Kin
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +9,9 @@ import numpy as np
 
 from kavosh.baskets import rule_keys
 from kavosh.baskets.item_names import columns_of
-from kavosh.baskets.rows import Rows
+from kavosh.baskets.rows import Rows, from_lists, room_for
 from kavosh.baskets.rule_keys import Ranking
-from kavosh.kernels.types import UNLIMITED, Flags, Ids, Ints, Records
+from kavosh.kernels.types import UNLIMITED, Flags, Floats, Ids, Ints, Records
 from kavosh.mining.question import Question, Redundancy
 from kavosh.mining.search.goal import CONSEQUENT, Goal, Kind, Perfect
 
@@ -90,7 +92,32 @@ class Space:
             min_length=1 if question.redundancy else question.lengths.least,
             max_length=question.lengths.most,
             consequents=self._consequents(),
+            kin=self.kin,
         )
+
+    @cached_property
+    def subjects(self) -> Ints:
+        """For each rank, the code of the item that it holds or lacks."""
+        return np.concatenate([self.ranking.codes, self.ranking.codes[self.lacked_targets]])
+
+    @cached_property
+    def kin(self) -> Kin:
+        if not self.question.has_kin:
+            return Kin(room_for(0, 0), room_for(0, 0))
+        question, subjects, ranks = self.question, self.subjects.tolist(), defaultdict(list)
+        for rank, code in enumerate(subjects):
+            ranks[code].append(rank)
+        ancestors, kinds, numbers = question.descriptions.ancestors, question.kinds, dict[str, int]()
+        return Kin(
+            from_lists([[rank for each in ancestors.get(code, ()) for rank in ranks[each]] for code in subjects]),
+            from_lists([[numbers.setdefault(each, len(numbers)) for each in kinds.get(code, ())] for code in subjects]),
+        )
+
+    @cached_property
+    def unit_values(self) -> Floats | None:
+        """For each rank. To lack an item is worth nothing."""
+        values = self.question.unit_values
+        return None if values is None else np.pad(values[self.ranking.codes], (0, len(self.lacked_targets)))
 
     @property
     def _prunes(self) -> bool:
@@ -104,7 +131,8 @@ class Space:
         if self._prunes or question.redundancy is Redundancy.NO_GENERATOR:
             return Perfect.DROPPED
         # These tests depend on each item of a mask, as does which absences a mask of a table may take.
-        if options.alpha or self.filters_for_included or (options.absent and question.recipe.layout == "table"):
+        is_of_a_table = options.absent and question.recipe.layout == "table"
+        if options.alpha or self.filters_for_included or question.has_kin or is_of_a_table:
             return Perfect.SEARCHED
         return Perfect.OPTIONAL
 

@@ -1,5 +1,11 @@
 """Say what was read, which thresholds and limits were in force, and what to try if nothing was found."""
 
+import numpy as np
+import pyarrow as pa
+from kavosh.baskets.cells import name_of
+from kavosh.baskets.descriptions import Descriptions
+from kavosh.baskets.markers import are_markers
+from kavosh.results import tables
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -13,11 +19,13 @@ from kavosh.mining.question import Question
 from kavosh.options.declaring import flag_of, spelled
 from kavosh.options.groups import Mining, OfItemsets, OfRules
 
+FEWEST_TO_FILL = 10
+
 
 def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[str]:
-    items = int((dictionary.counts > 0).sum())
-    lines = [f"Read {name}: {recipe}.", f"{counted(dictionary.baskets, 'basket')}, {counted(items, 'item')}."]
-    lines += [*describe_skipped(dictionary.skipped), *recipe.particulars.notes]
+    items = np.count_nonzero(dictionary.counts[~are_markers(dictionary.names)] if recipe.extras.has_markers else dictionary.counts)
+    lines = [f"Read {name}: {recipe}.", f"{counted(dictionary.baskets, 'basket')}, {counted(int(items), 'item')}."]
+    lines += [*describe_skipped(dictionary.skipped), *recipe.particulars.notes, *Descriptions(dictionary, recipe).uncatalogued()]
     if twins := dictionary.twins():
         examples = listed([" / ".join(names) for names in twins], 3)
         by_case = any(len(set(map(str.casefold, names))) < len(names) for names in twins)
@@ -35,7 +43,9 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
     options = question.options
     given = options.given(Mining, OfItemsets, OfRules)
     summary = describe_input(input_name, question.recipe, question.dictionary)
-    if options.has_support:
+    if options.group_by and options.min_support:
+        summary.append(f"Support: at least {float(options.min_support):.3%} of a group's baskets.")
+    elif options.has_support:
         share = f" ({question.min_count / question.baskets:.3%})" if question.baskets else ""
         summary.append(f"Support: at least {counted(question.min_count, 'basket')}{share}.")
     else:
@@ -57,10 +67,34 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
         "min_count": question.min_count,
         "options": given,
         "recipe": question.recipe.to_json(),
+        **about_items(question.descriptions, question.dictionary),
         "counters": report.counters,
         "passes": report.passes,
         "summary": summary,
     }
+
+
+def about_items(descriptions: Descriptions, dictionary: Dictionary) -> dict[str, Any]:
+    """What later offers and counts need to know."""
+    extras = descriptions.extras
+    found = {"labelled": bool(extras.label), "levels": list(extras.levels), "values": not extras.group and descriptions.values_by_name(dictionary.counts)}
+    return {name: value for name, value in found.items() if value}
+
+
+def one_consequent_fills(table: pa.Table, question: Question) -> list[str]:
+    """A note, if most of the best rules lead to one item, such as postage."""
+    options = question.options
+    if not (question.is_for_rules and question.top) or options.target or options.per_consequent or len(table) < FEWEST_TO_FILL:
+        return []
+    uses = np.bincount(tables.rows_of(table["consequent"]).items)
+    if 2 * uses.max() <= len(table):
+        return []
+    name = name_of(tables.names_of(table)[int(uses.argmax())].as_py())
+    label = (question.descriptions.labels or {}).get(name, name)
+    return [
+        f"{uses.max():,} of these {counted(len(table), 'rule')} lead to {label}. "
+        f"To leave it out, add {shlex.join(['--exclude', name])}."
+    ]
 
 
 def parameters_of_baskets(baskets: Converted, jobs: list[dict[str, Any]]) -> dict[str, Any]:

@@ -84,6 +84,6 @@ def at_a_date(baskets: Converted, date: str, keeps_dates: bool) -> tuple[Convert
     recipe = (
         baskets.recipe
         if keeps_dates
-        else replace(baskets.recipe, particulars=replace(baskets.recipe.particulars, time=None))
+        else baskets.recipe.with_particulars(time=None)
     )
     return replace(training, recipe=recipe), history

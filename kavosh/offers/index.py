@@ -1,5 +1,6 @@
 """Rules or a model, indexed to answer one question: what to offer this basket?"""
 
+from functools import cached_property
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from kavosh.common import arrays
 from kavosh.common.phrases import counted, listed
 from kavosh.errors import InputError, OptionError
 from kavosh.kernels.types import NO_ID, Flags, Floats, Ids
-from kavosh.results import tables
+from kavosh.results import labels, tables
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ class OfferIndex(ABC):
         self.recipe = replace(recipe, ignore_case=self.ignore_case)
         self.names = tables.names_of(table)
         self.texts = list(map(name_of, self.names.to_pylist()))
-        self.finder = ItemFinder(self.texts, self.recipe)
+        if "group" in table.column_names and len(table["group"].unique()) > 1:
+            raise InputError("These rules are of several groups. Keep one group's, with filter or with --where.")
+        self.finder = ItemFinder(self.texts, self.recipe, labels.labels_in(table))
+        self.labels = labels.in_order_of(self.names, labels.labels_in(table))
         self.code_of = self.finder.codes
         if len(self.code_of) < len(self.texts):
             raise OptionError("These rules tell items apart by their case. Make them with --ignore-case, or drop it.")
@@ -78,15 +82,26 @@ class OfferIndex(ABC):
     def in_stock(self) -> Flags:
         if self.wish.available is None:
             return np.ones(len(self.texts), np.bool_)
-        stock = {self.identity(name): name for name in self.wish.available}
-        found = np.array([self.identity(name) in stock for name in self.texts], np.bool_)
+        stock, found = {name: self.codes_of(name) for name in self.wish.available}, np.zeros(len(self.texts), np.bool_)
+        found[[code for codes in stock.values() for code in codes]] = True
         self.notes.append(f"Offers are limited to the {counted(len(stock), 'item')} that --available lists.")
-        if unknown := [name for key, name in stock.items() if key not in self.code_of]:
+        if unknown := [name for name, codes in stock.items() if not codes]:
             self.notes.append(f"Of those, no rule has: {listed(unknown, 5)}.")
         return found
 
     def identity(self, item: Any) -> str:
         return identity(name_of(item), self.ignore_case)
+
+    def codes_of(self, item: Any) -> list[int]:
+        """By its name, or else by its label."""
+        key = self.identity(item)
+        return [self.code_of[key]] if key in self.code_of else self.finder.by_label.get(key, [])
+
+    @cached_property
+    def unit_values(self) -> Floats:
+        if "values" not in self.parameters:
+            raise OptionError(f"--by {self.wish.by} needs rules or a model made with --value, and kept as Parquet.")
+        return np.array([self.parameters["values"].get(name, 0.0) for name in self.texts])
 
     @abstractmethod
     def best(self, baskets: Rows, codes: Ids, n: int) -> Best:
@@ -100,17 +115,19 @@ class OfferIndex(ABC):
     def for_cart(self, cart: Iterable[Any], n: int) -> pa.Table:
         if isinstance(cart, str | bytes):
             raise InputError(f"A cart must be a list of items. Write [{cart!r}] for one item.")
-        codes = np.array([self.code_of.get(item, NO_ID) for item in set(map(self.identity, cart)) - {""}], np.uint32)
+        items = set(map(self.identity, cart)) - {""}
+        codes = np.array([code for item in items for code in self.codes_of(item) or [NO_ID]], np.uint32)
         basket = Rows(np.array([0, len(codes)]), np.arange(len(codes), dtype=np.uint32), np.ones(1, np.int64))
-        return self.table(self.best(basket, codes, n), arrays.to_arrow(basket.weights))
+        return self.table(self.best(basket, codes, n), arrays.to_arrow(basket.weights), self.labels)
 
-    def table(self, best: Best, baskets: pa.Array) -> pa.Table:
-        """A row for each offer in `best`, whose rows belong to these baskets."""
+    def table(self, best: Best, baskets: pa.Array, shown: pa.Array | None) -> pa.Table:
+        """A row for each offer in `best`, whose rows belong to these baskets. Labels are `shown` for the names."""
         rows, places = np.nonzero(best.offers != NO_ID)
         offers = arrays.to_arrow(best.offers[rows, places])
         item, *reasons = ((name, column.take(offers)) for name, column in self.details.items())
+        label = [] if shown is None else [("item_label", arrays.take(shown, self.items[best.offers[rows, places]]))]
         scores = [] if best.scores is None else [("score", arrays.to_arrow(best.scores[rows, places]))]
         columns = dict(
-            [("basket", arrays.take(baskets, rows)), ("rank", arrays.to_arrow(places + 1)), item, *scores, *reasons]
+            [("basket", arrays.take(baskets, rows)), ("rank", arrays.to_arrow(places + 1)), item, *label, *scores, *reasons]
         )
-        return pa.Table.from_arrays(list(columns.values()), list(columns))
+        return labels.labelled(pa.Table.from_arrays(list(columns.values()), list(columns)), shown)

@@ -1,5 +1,6 @@
 """Offers and scores from a model: an item's score is the sum of the weights of the rules that the basket meets."""
 
+from kavosh.results.labels import labelled
 import shlex
 from typing import Any, ClassVar
 
@@ -26,8 +27,7 @@ class ModelIndex(OfferIndex):
     """An offer's number is that of its reason's row in the model, or else of its item's constant."""
 
     def __init__(self, table: pa.Table, parameters: dict[str, Any], wish: Wish) -> None:
-        if wish.by:
-            raise OptionError("--by is for mined rules. A model ranks its offers by their scores.")
+        check_ranks_a_model(wish.by)
         if len(table) != parameters["model"]["rules"]:
             raise InputError(
                 "This is only a part of a model, whose weights hold together. Use the whole, with --exclude."
@@ -39,6 +39,7 @@ class ModelIndex(OfferIndex):
         self.details = {"item": arrays.take(self.names, self.items), **shown}
 
         weights, is_wanted = arrays.to_numpy(table["weight"]), self.wanted_items()[self.items]
+        weights = self.scaled(weights)
         own = np.flatnonzero(is_wanted & (antecedents.lengths == 0))
         self.constant_rows = np.full(len(self.texts) + 1, NO_ID, np.uint32)
         self.constant_rows[self.items[own]] = own
@@ -52,11 +53,15 @@ class ModelIndex(OfferIndex):
         self.sums = Sums.of(lengths, self.items[rules], weights[rules], is_reason, constants)
         follows_trends = "trend" in parameters["model"]
         self.for_strangers = Sums.of_constants(
-            constants if follows_trends else self.by_item(own, arrays.to_numpy(table["support"]))
+            constants if follows_trends else self.by_item(own, self.scaled(arrays.to_numpy(table["support"])))
         )
 
     def wanted_items(self) -> Flags:
-        return self.may_offer
+        """By expected value, an item that earns nothing is no offer."""
+        return self.may_offer & (self.unit_values > 0) if self.wish.by else self.may_offer
+
+    def scaled(self, weights: Floats) -> Floats:
+        return weights * self.unit_values[self.items] if self.wish.by else weights
 
     def by_item(self, constant_rows: Ints, values: Floats) -> Floats:
         found = np.full(len(self.texts), -np.inf)
@@ -78,7 +83,12 @@ class ModelIndex(OfferIndex):
 
     @property
     def method(self) -> str:
-        return f"Ranked by a model of {counted(len(self.rules), 'weighted rule')}."
+        return f"Ranked by a model of {counted(len(self.rules), 'weighted rule')}{', and by expected value' if self.wish.by else ''}."
+
+
+def check_ranks_a_model(by: str | None) -> None:
+    if by not in (None, "expected_value"):
+        raise OptionError(f"--by {by} is for mined rules. A model ranks by its scores, or --by expected_value.")
 
 
 def features_of(antecedents: Rows, items: int) -> tuple[Features, Ints, int]:
@@ -101,6 +111,10 @@ class TargetIndex(ModelIndex):
         self.size_weights = np.zeros((len(self.texts) + 1, len(SIZE_CLASSES)))
         self.size_weights[[self.code_of[self.identity(name)] for name in by_size]] = list(by_size.values())
 
+    def scaled(self, weights: Floats) -> Floats:
+        """Log odds cannot be."""
+        return weights
+
     def best(self, baskets: Rows, codes: Ids, n: int) -> Best:
         return self.likeliest(recode(baskets, codes, keep_empty=True), baskets.lengths, n)
 
@@ -109,11 +123,9 @@ class TargetIndex(ModelIndex):
         log_odds = (
             chosen.scores + self.size_weights[np.minimum(chosen.items, len(self.texts)), size_classes(sizes)[:, None]]
         )
-        order = np.argsort(-log_odds, axis=1, kind="stable")[:, :n]
-        return Best(
-            np.take_along_axis(self.numbers_of(chosen), order, 1),
-            probability(np.take_along_axis(log_odds, order, 1)).round(9),
-        )
+        scores = probability(log_odds) * (self.unit_values.take(chosen.items, mode="clip") if self.wish.by else 1)
+        order = np.argsort(np.where(chosen.items == NO_ID, np.inf, -scores), axis=1, kind="stable")[:, :n]
+        return Best(np.take_along_axis(self.numbers_of(chosen), order, 1), np.take_along_axis(scores, order, 1).round(9))
 
 
 class ChanceIndex(TargetIndex):
@@ -145,7 +157,7 @@ class ChanceIndex(TargetIndex):
         best.offers[holds & self.wish.prospects] = NO_ID
         return best
 
-    def table(self, best: Best, baskets: pa.Array) -> pa.Table:
+    def table(self, best: Best, baskets: pa.Array, shown: pa.Array | None) -> pa.Table:
         assert best.scores is not None
         rows = np.flatnonzero(best.offers[:, 0] != NO_ID)
         columns = [
@@ -153,7 +165,7 @@ class ChanceIndex(TargetIndex):
             arrays.to_arrow(best.scores[rows, 0]),
             arrays.take(self.details["because"], best.offers[rows, 0]),
         ]
-        return pa.Table.from_arrays(columns, ["basket", "probability", "because"])
+        return labelled(pa.Table.from_arrays(columns, ["basket", "probability", "because"]), shown)
 
     @property
     def method(self) -> str:

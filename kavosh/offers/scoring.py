@@ -1,5 +1,8 @@
 """Read baskets with their ids, and find the best offers for each, a block at a time."""
 
+import functools
+from kavosh.baskets.descriptions import Descriptions
+from kavosh.results import labels
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -97,11 +100,19 @@ def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, count
 class OfferTables:
     """Turns scored blocks into tables, numbering the baskets and keeping the totals."""
 
-    def __init__(self, index: OfferIndex, has_ids: bool, threads: int, baskets_before: int = 0) -> None:
+    def __init__(self, index: OfferIndex, recipe: Recipe, counter: ItemCounter, threads: int, baskets_before: int = 0) -> None:
+        self.recipe, self.counter = recipe, counter
         self.index, self.threads, self.baskets_before = index, threads, baskets_before
         self.baskets = self.served = self.offers = 0
-        no_ids = arrays.texts([]) if has_ids else arrays.to_arrow(np.empty(0, np.int64))
-        self.template = index.table(index.best(room_for(0, 0), np.empty(0, np.uint32), 1), no_ids)
+        no_ids = arrays.texts([]) if recipe.basket else arrays.to_arrow(np.empty(0, np.int64))
+        self.template = index.table(index.best(room_for(0, 0), np.empty(0, np.uint32), 1), no_ids, self.labels())
+
+    def labels(self) -> pa.Array | None:
+        """The input's own come before the rules'. A log has been read to its end by the time of its first offer."""
+        if not self.recipe.extras.label:
+            return self.index.labels
+        own = Descriptions(self.counter.dictionary(), self.recipe).labels_of(self.index.texts)
+        return labels.in_order_of(self.index.names, self.index.finder.labels | own)
 
     def tables(self, blocks: Iterable[Scored]) -> Iterator[pa.Table]:
         def named() -> Iterator[tuple[Best, pa.Array]]:
@@ -111,7 +122,8 @@ class OfferTables:
                 yield best, arrays.to_arrow(np.arange(first, first + len(best.offers))) if ids is None else ids
 
         ready = likeliest_first(list(named())) if self.index.wish.prospects else named()
-        for table in in_threads(lambda block: self.index.table(*block), ready, self.threads):
+        shown = functools.cache(self.labels)
+        for table in in_threads(lambda block: self.index.table(*block, shown()), ready, self.threads):
             self.offers += len(table)
             yield table
 
@@ -130,19 +142,15 @@ def likeliest_first(blocks: list[tuple[Best, pa.Array]]) -> Iterator[tuple[Best,
         yield Best(offers[rows], scores[rows]), arrays.take(ids, rows).cast(pa.string() if is_text else ids.type)
 
 
-def offers_as_they_come(
-    blocks: Iterable[Scored],
-    offers: OfferTables,
-    counter: ItemCounter,
-    input_name: str,
-    recipe: Recipe,
-    fitting: Sequence[str] = (),
-) -> Writable:
-    """To be taken once. `counter` has the input's items and skipped rows by then, and the parameters are complete.
+def offers_as_they_come(blocks: Iterable[Scored], offers: OfferTables, input_name: str, fitting: Sequence[str] = ()) -> Writable:
+    """To be taken once. The counter has the input's items and skipped rows by then, and the parameters are complete.
 
     `fitting` is the summary of a model that was fitted to this very input, and so tells how that was read.
     """
     index, parameters = offers.index, dict[str, Any](format=offers.index.format, options={})
+
+    counter, recipe = offers.counter, offers.recipe
+    parameters |= {"labelled": True} if labels.labels_in(offers.template) is not None else {}
 
     def tables() -> Iterator[pa.Table]:
         yield from offers.tables(once_exclusions_are_known(blocks, index, counter))

@@ -1,5 +1,6 @@
 """`--available`: read a stock list, which is a plain list of items or a table with a column of them."""
 
+from kavosh.layouts.catalogues import columns_in, key_column
 import re
 from collections.abc import Collection
 from itertools import compress
@@ -34,11 +35,8 @@ def items_in_stock(path: str, known: Collection[str], item_column: str | None) -
         columns = columns_in(source)
     levels = [name for name in columns if is_level(name, columns[name])] if len(columns) > 1 else []
     folded = {name.casefold() for name in known}
-    matches = {
-        name: len({cell.casefold() for cell in columns[name]} & folded) for name in columns if name not in levels
-    }
-    best = max(matches, key=lambda name: (matches[name] > 0 and fold(name) == fold(item_column or ""), matches[name]))
-    if not matches[best] and best.casefold() not in folded:
+    others = {name: [name, *texts] for name, texts in columns.items() if name not in levels}
+    if (best := key_column(others, known, item_column)) is None:
         raise InputError(
             f"The stock list {source.name} has none of the items, such as {listed(list(known)[:3])}. "
             "Name its items as the baskets do."
@@ -47,16 +45,6 @@ def items_in_stock(path: str, known: Collection[str], item_column: str | None) -
     items = list(compress(columns[best], np.broadcast_to(is_stocked, len(columns[best]))))
     # What was taken for a header may be the first item.
     return tuple(filter(None, [best, *items] if source.sample.has_header and best.casefold() in folded else items))
-
-
-def columns_in(source: FileSet) -> dict[str, list[str]]:
-    names = list(dict.fromkeys(source.sample.columns))
-    columns: dict[str, list[str]] = {name: [] for name in names}
-    for piece in source.pieces(Recipe("table", attributes=tuple(map(Attribute, names))), 1):
-        for name, column in zip(names, piece.read(names), strict=True):
-            values, places = cells.distinct(column)
-            columns[name] += (tidy(values[place]) for place in places.tolist())
-    return columns
 
 
 def is_level(name: str, values: list[str]) -> bool:

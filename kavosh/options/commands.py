@@ -11,6 +11,12 @@ from kavosh.options.groups import (
     Algorithms,
     Backtest,
     Campaign,
+    Comparing,
+    OfPatterns,
+    OfSides,
+    Selecting,
+    Substituting,
+    Testing,
     HowMany,
     Jobs,
     Limits,
@@ -70,6 +76,16 @@ class Count(Reading, Limits, Jobs, OnData):
 
 
 @dataclass(eq=False, repr=False)
+class Compare(Comparing, OfPatterns, OfSides, Testing, Reading, Limits, Jobs, OnData):
+    """`kavosh compare`."""
+
+
+@dataclass(eq=False, repr=False)
+class Substitutes(Substituting, Selecting, Testing, Reading, Limits, Jobs, OnData):
+    """`kavosh substitutes`."""
+
+
+@dataclass(eq=False, repr=False)
 class Fit(Targeting, Recency, Reading, Limits, Jobs, OnData):
     """`kavosh fit`."""
 
@@ -95,6 +111,8 @@ COMMANDS: dict[str, type[Group]] = {
     "itemsets": MineItemsets,
     "rules": MineRules,
     "count": Count,
+    "compare": Compare,
+    "substitutes": Substitutes,
     "fit": Fit,
     "recommend": Recommend,
     "score": Score,

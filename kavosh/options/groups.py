@@ -14,7 +14,7 @@ from kavosh.options.declaring import Group, Option
 LAYOUTS = ("baskets", "log", "onehot", "table")
 KINDS = ("all", "closed", "maximal", "generators")
 RANKINGS = ("count", "leverage", "confidence", "lift")
-OFFER_RANKINGS = ("confidence_lower", *RANKINGS)
+OFFER_RANKINGS = ("confidence_lower", *RANKINGS, "extra_value", "expected_value")
 RUNNERS = ("embedded", "inline", "local", "hadoop")
 FILE_FORMATS = ("csv", "text", "hive", "parquet", "orc", "arrow", "jsonl", "workbook", "arff")
 DEFAULT_TOP, DEFAULT_MAX_LENGTH, DEFAULT_BINS = 100, 4, 4
@@ -40,23 +40,36 @@ def choice(choices: tuple[str, ...], help: str, default: str | None = None, *, e
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Mining(Group):
-    """For both itemsets and rules."""
+class Selecting(Group):
+    """For any question."""
 
     title = "Mining"
     min_support: NumberOrNone = Option(
         values.support, "SHARE", "Least share of the baskets, as 0.01 or 1%.", everyday=True
     )
     min_count: WholeOrNone = Option(values.whole(1), "N", "Least number of baskets.", everyday=True)
-    top: WholeOrNone = Option(
-        values.whole(1), "K", "Exactly the best K. Default without a support: 100.", everyday=True
-    )
-    by: TextOrNone = choice(RANKINGS, "What makes a row best. Default for rules: leverage.", everyday=True)
-    min_length: Whole = Option(values.whole(1), "N", "Fewest items, both sides of a rule together.", 1)
+    top: WholeOrNone = Option(values.whole(1), "K", "Exactly the best K.", everyday=True)
+    exclude: Names = Option(values.several, "ITEM", "An item to leave out.", (), everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfPatterns(Selecting):
+    """For any but those about pairs alone."""
+
     max_length: WholeOrNone = Option(values.whole(1), "N", "Most items, both sides of a rule together.", everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Mining(OfPatterns):
+    """For both itemsets and rules."""
+
+    by: TextOrNone = Option(
+        values.ranking, "MEASURE", "What makes a row best, such as lift or extra_value. Default for rules: leverage.", everyday=True
+    )
+    group_by: TextOrNone = Option(str, "COL", "Mine each value's baskets apart, such as each store's.", everyday=True)
+    min_length: Whole = Option(values.whole(1), "N", "Fewest items, both sides of a rule together.", 1)
     include: Names = Option(values.several, "ITEM", "An item to contain (rules: antecedent).", ())
     only: Names = Option(values.several, "ITEM", "An item to allow (rules: antecedent).", ())
-    exclude: Names = Option(values.several, "ITEM", "An item to leave out.", (), everyday=True)
     max_results: Whole = Option(
         values.whole(1), "N", "Stop, with advice, past this many rows. Default: 50 million.", 50_000_000
     )
@@ -80,7 +93,40 @@ class Targeting(Group):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OfRules(Targeting):
+class Testing(Group):
+    """For rules, differences and substitutes."""
+
+    title = "Mining"
+    alpha: NumberOrNone = Option(
+        values.probability, "P", "Keep significant rows only, corrected for all that were possible."
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfSides(Targeting):
+    """For rules, and for their differences."""
+
+    across: TextOrNone = Option(str, "COL", "Only rules whose two sides share no value of this column.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Comparing(Group):
+    """For `kavosh compare`."""
+
+    title = "Mining"
+    split: TextOrNone = Option(str, "SQL", "The rows of side a. All others are side b.", everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Substituting(Group):
+    """For `kavosh substitutes`."""
+
+    title = "Mining"
+    within: TextOrNone = Option(str, "COL", "Only pairs with the same value here, such as a category.", everyday=True)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfRules(OfSides, Testing):
     """For rules alone."""
 
     min_confidence: NumberOrNone = Option(values.confidence, "SHARE", "Least confidence, as 0.5 or 50%.", everyday=True)
@@ -89,14 +135,24 @@ class OfRules(Targeting):
     max_consequent: Whole = Option(values.whole(1), "N", "Most items in a consequent. Default: 1.", 1)
     per_consequent: Switch = Option(values.flag, "", "Take the best K of each consequent.", False)
     prune: SwitchOrNone = Option(values.flag, "", "Drop rules that a shorter one matches in confidence.")
-    alpha: NumberOrNone = Option(
-        values.probability, "P", "Keep significant rules only, corrected for all that were possible."
-    )
     measures: Names = Option(values.measure_names, "NAME[,NAME]", "More columns, or all.", ())
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Reading(Group):
+class Describing(Group):
+    """What else is known of the items."""
+
+    title = "Names, categories and money"
+    catalogue: Option[Any, Any] = Option(
+        values.file_or_table, "FILE", "A table with a row for each item. Its columns serve as the input's do."
+    )
+    label: TextOrNone = Option(str, "COL", "The column of the items' names, to show for their codes.", everyday=True)
+    levels: Names = Option(values.several, "COL[,COL]", "Each item brings its values here, such as its category.", ())
+    value: TextOrNone = Option(str, "SQL", 'A row\'s money, such as "Quantity * UnitPrice". Rules gain extra_value.')
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Reading(Describing):
     """What an input's rows and columns are."""
 
     title = "Reading"
@@ -214,7 +270,9 @@ class Offering(Group):
     """How to choose among the offers that a basket could get."""
 
     title = "Offers"
-    by: TextOrNone = choice(OFFER_RANKINGS, "What ranks the offers of mined rules. Default: confidence_lower.")
+    by: TextOrNone = Option(
+        values.one_of(*OFFER_RANKINGS), "MEASURE", f"What ranks offers: expected_value or, for mined rules, also {', '.join(OFFER_RANKINGS[:-1])}."
+    )
     exclude: Names = Option(values.several, "ITEM", "An item never to offer.", (), everyday=True)
     available: Option[str | os.PathLike[str] | Iterable[Any], str | tuple[str, ...] | None] = Option(
         values.file_or_items, "FILE", "A stock list. Nothing else is offered.", everyday=True

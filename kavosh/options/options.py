@@ -1,5 +1,6 @@
 """The options of one run: parsed, checked against each other, and with their defaults filled in."""
 
+from kavosh import measures
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -15,6 +16,9 @@ from kavosh.options.groups import (
     DEFAULT_MAX_LENGTH,
     DEFAULT_TOP,
     Algorithms,
+    Comparing,
+    Describing,
+    Substituting,
     Jobs,
     Limits,
     Mining,
@@ -25,9 +29,21 @@ from kavosh.options.groups import (
     Stores,
 )
 
+# Top-k can bound these without a support.
+BOUNDED_BY_COUNTS = ("count", "leverage", "extra_value")
+NOT_FOR = {
+    "convert": ("label", "levels", "value"),
+    "itemsets": ("value",),
+    "compare": ("value",),
+    "substitutes": ("levels", "value"),
+    "fit": ("levels",),
+    "score": ("levels", "value"),
+    "evaluate": ("levels", "value", "group_by"),
+}
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stores, Algorithms):
+class Options(Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Jobs, Stores, Algorithms):
     """All groups but those for offers, which have names in common with these."""
 
     default_bins: int = DEFAULT_BINS
@@ -47,6 +63,10 @@ class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stor
                     ours[name] = option.parsed(value)
                 elif not issubclass(COMMANDS[command], option.group) and value is not False:
                     theirs[name] = option.parsed(value)
+        if useless := [name for name in NOT_FOR.get(command, ()) if name in ours]:
+            raise OptionError(f"{command} has no use for {flag_of(useless[0])}. Drop it, or pass it to: kavosh rules")
+        if ours.get("by") in (each.name for each in measures.EXTRA) and command == "rules":
+            ours["measures"] = (*ours.get("measures", ()), ours["by"])
         # These exist only as jobs.
         if ours.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group is Stores for name in ours):
             ours.setdefault("runner", "inline")
@@ -59,13 +79,17 @@ class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stor
         """Without a support, ask for a readable answer instead of an endless one."""
         if command == "itemsets" and self.by not in (None, "count"):
             raise OptionError(f"Itemsets have no {self.by}. They go --by count.")
+        if self.levels and self.kind in ("closed", "maximal"):
+            raise OptionError(f"A {self.kind} itemset would hold its items' ancestors, so drop --kind or --levels.")
         if self.has_support:
             if self.per_consequent and not self.top:
                 raise OptionError("--per-consequent needs --top K, to say how many rules each consequent gets.")
             return self
-        if self.kind == "maximal" or self.by in ("confidence", "lift"):
+        if self.kind == "maximal" or self.by not in (None, *BOUNDED_BY_COUNTS):
             needy = "--kind maximal" if self.kind == "maximal" else f"--by {self.by}"
             raise OptionError(f"{needy} needs --min-support or --min-count: without one, one-off baskets win.")
+        if self.by == "extra_value" and self.max_consequent > 1:
+            raise OptionError("--by extra_value with longer consequents needs --min-support or --min-count.")
         top = None if self.top_levels else self.top or DEFAULT_TOP
         if command == "itemsets":
             return replace(self, top=top)
@@ -88,6 +112,11 @@ class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stor
         if self.runner == "embedded" and (given := self.given(Jobs, Stores, Algorithms)):
             named = "mrjob's arguments are" if self.mrjob_args else f"{flag_of(min(given))} is"
             raise OptionError(f"{named} for jobs. Add --runner local or --runner hadoop.")
+        if self.group_by is not None and (others := [*self.stores, *self.given(Algorithms), *self.given(Reading).keys() & {"population"}]):
+            raise OptionError(f"--group-by mines each group by itself, and cannot with {flag_of(others[0])}. Drop one.")
+        if self.reducer_store and (described := self.given(Describing) or self.across):
+            named = flag_of(min(described)) if isinstance(described, dict) else "--across"
+            raise OptionError(f"A reducer store keeps nothing but baskets, so it cannot serve {named}. Drop one.")
         if self.environment and self.runner != "hadoop":
             raise OptionError("--environment is for Hadoop's nodes. Add --runner hadoop, or drop it.")
         if self.batch and not (self.reducer_store and self.reducer_store.name):
@@ -101,6 +130,11 @@ class Options(Mining, OfItemsets, OfRules, Reading, OverTime, Limits, Jobs, Stor
     def asks_for_rules(self) -> bool:
         """Whether any option is for mining alone."""
         return bool(self.given(Mining, OfRules, Algorithms).keys() - {"target"})
+
+    def for_reading(self) -> dict[str, Any]:
+        """Those that were given, and need the input's own rows."""
+        others = {name: getattr(self, name) for name in ("time", "group_by", "split")}
+        return self.given(Reading) | {name: value for name, value in others.items() if value is not None}
 
     @property
     def ranges(self) -> int:

@@ -1,6 +1,7 @@
 """Parsers for option values. Each takes what a user typed or a Python value, and raises ValueError with the
 rest of a sentence that begins with the option's name."""
 
+from dataclasses import dataclass
 import codecs
 import os
 import re
@@ -124,6 +125,17 @@ def file_or_items(value: Any) -> str | tuple[str, ...]:
     return items
 
 
+@dataclass(eq=False)
+class Frame:
+    """A data frame as an option's value. Bare, it would be compared cell by cell."""
+
+    data: Any
+
+
+def file_or_table(value: Any) -> Frame | str:
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else value if isinstance(value, Frame) else Frame(value)
+
+
 def moment(value: Any) -> str:
     """As the clock showed it, whatever its zone."""
     try:
@@ -172,12 +184,20 @@ def encoding(value: Any) -> str:
         raise ValueError(f"must name an encoding such as utf-8, cp1252 or gbk, not {value!r}") from None
 
 
+def measure_name(spelled: Any) -> str:
+    name = str(spelled).strip().lower().replace("-", "_").replace(" ", "_")
+    return SHORT_NAMES.get(name, name)
+
+
+def ranking(value: Any) -> str:
+    return one_of("count", "extra_value", *BY_NAME)(measure_name(value))
+
+
 def measure_names(value: Any) -> tuple[str, ...]:
     """The names of the extra measures that were asked for."""
     names: list[str] = []
     for spelled in (name for each in several(value) for name in each.split(",")):
-        name = spelled.strip().lower().replace("-", "_").replace(" ", "_")
-        name = SHORT_NAMES.get(name, name)
+        name = measure_name(spelled)
         if name != "all" and name not in BY_NAME:
             hint = did_you_mean(name, BY_NAME) or f" Choose from {', '.join(BY_NAME)}"
             raise ValueError(f"has no {spelled!r}.{hint}")

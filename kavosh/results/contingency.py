@@ -16,8 +16,9 @@ EXACT_AS_FLOATS = {"confidence": 2**26, "leverage": 2**26, "lift": 2**17}
 
 
 class Contingency:
-    def __init__(self, both: Ints, antecedent: Ints, consequent: Ints, total: int) -> None:
-        self.counts, self.total = (both, antecedent, consequent), total
+    def __init__(self, both: Ints, antecedent: Ints, consequent: Ints, total: int, unit_values: Floats | None = None) -> None:
+        """`unit_values` are the consequents' money for each of their baskets."""
+        self.counts, self.total, self.unit_values = (both, antecedent, consequent), total, unit_values
         self.k, self.a, self.c = (counts.astype(np.float64) for counts in self.counts)
         self.n = float(total)
 
@@ -29,6 +30,10 @@ class Contingency:
         both, antecedent, consequent = (np.array(counts) for counts in self.counts)
         excess_over_chance(both, antecedent, consequent, self.total, excess)
         return excess
+
+    @property
+    def extra_value(self) -> Floats:
+        return self.excess / max(self.n, 1) * self.unit_values + 0.0  # No negative zero.
 
     def ratio(self, numerator: Any, denominator: Any, undefined: float = 0.0) -> Any:
         return np.divide(numerator, denominator, out=np.full(len(self.k), undefined), where=denominator != 0)
@@ -54,6 +59,8 @@ class Contingency:
 
     def scores(self, name: str) -> Floats:
         """Numbers that compare exactly as the measure does, ties included, if it is a ratio of counts."""
+        if name == "extra_value":
+            return self.extra_value
         scores = self.excess if name == "leverage" else self.measure(name)
         if measures.BY_NAME[name].is_better_when_lower:
             return -scores

@@ -1,5 +1,6 @@
 """The best rows of a result, for a terminal or a notebook."""
 
+from kavosh.results.labels import for_people
 import io
 from typing import Any
 
@@ -20,8 +21,10 @@ LEFT_OUT = {
     "conviction",
     "antecedent_count",
     "consequent_count",
+    "antecedent_count_a",
+    "antecedent_count_b",
 }
-SHARES = {"probability", "support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
+SHARES = {"probability", "confidence_a", "confidence_b", "support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
 
 
 def side(present: list[Any], absent: list[Any]) -> str:
@@ -38,7 +41,7 @@ def cell(row: dict[str, Any], column: str) -> str:
         return side([], value)
     if isinstance(value, list):
         return side(value, row.get(f"{column}_absent", []) if column != "consequent" else [])
-    if not isinstance(value, int | float) or column in ("item", "basket"):
+    if not isinstance(value, int | float) or column in ("item", "basket", "group"):
         return printable(str(value))
     if column in SHARES:
         return f"{value:.2%}" if value >= 0.0001 else f"{100 * value:.2g}%"
@@ -53,7 +56,7 @@ def grid(best: pa.Table) -> tuple[list[str], list[list[str]]]:
 
 
 def as_text(best: pa.Table, width: int) -> str:
-    columns, rows = grid(best)
+    columns, rows = grid(best := for_people(best))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
     for name in columns:
         is_list = name in tables.list_columns(best)
@@ -71,7 +74,7 @@ def as_text(best: pa.Table, width: int) -> str:
 
 
 def as_html(best: pa.Table, notes: list[str]) -> str:
-    columns, rows = grid(best)
+    columns, rows = grid(for_people(best))
     return rendered("table.html", columns=columns, rows=rows, notes=notes)
 
 

@@ -18,7 +18,7 @@ from kavosh.common.phrases import listed
 from kavosh.common.version import METADATA_KEY
 from kavosh.errors import InputError, KavoshError
 from kavosh.kernels.types import Lists
-from kavosh.results import tables, text_formats
+from kavosh.results import labels, tables, text_formats
 from kavosh.results.totals import of_all_writers
 from kavosh.results.versions import check_versions
 from kavosh.sources.content import reading
@@ -32,8 +32,10 @@ NEEDED = {
     "recommendations": ("basket", "rank", "item", "because"),
     "model": ("antecedent", "consequent", "weight", "support", "confidence", "lift", *tables.RULE_COUNTS),
     "scores": ("basket", "probability", "because"),
+    "differences": ("antecedent", "consequent", "count_a", "count_b", "p"),
+    "substitutes": ("items", "count", "expected", "lift", "p"),
 }
-TELLING_COLUMNS = {"items": "itemsets", "probability": "scores", "because": "recommendations", "weight": "model"}
+TELLING_COLUMNS = {"count_a": "differences", "expected": "substitutes", "items": "itemsets", "probability": "scores", "because": "recommendations", "weight": "model"}
 
 
 class Loaded(NamedTuple):
@@ -138,7 +140,8 @@ def parameters_of_rows(table: pa.Table, name: str) -> dict[str, Any]:
         raise InputError(f"{name} lacks the columns {listed(missing)} of Kavosh's {format}. Mine it again.")
     has_support = len(table) and "support" in NEEDED[format]
     baskets = round(pc.max(table["count"]).as_py() / pc.max(table["support"]).as_py()) if has_support else 0
-    return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."]}
+    order = {"in_order": True} if "group" in columns else {}
+    return {"format": format, "baskets": baskets, "options": {}, "summary": [f"Loaded from {name}."], **order}
 
 
 def with_number_types(table: pa.Table) -> pa.Table:
@@ -163,12 +166,14 @@ def with_lists(table: pa.Table) -> pa.Table:
     if is_text(item_type) or pa.types.is_null(item_type):
         item_type = pa.string()
     for name, column in lists.items():
-        table = table.set_column(table.schema.get_field_index(name), name, column.cast(pa.list_(item_type)))
+        own_type = pa.string() if name.endswith(tables.LABEL) else item_type
+        table = table.set_column(table.schema.get_field_index(name), name, column.cast(pa.list_(own_type)))
     return table
 
 
 def with_codes(table: pa.Table) -> pa.Table:
     """Give every list codes into one array of names in text order, as a mined result has."""
+    table, known = labels.taken_off(table)
     columns = tables.list_columns(table)
     item_type = table[columns[0]].type.value_type
     flat = {name: [chunk.flatten().cast(item_type) for chunk in table[name].chunks] for name in columns}
@@ -182,4 +187,4 @@ def with_codes(table: pa.Table) -> pa.Table:
             lists.append(tables.lists(Lists(offsets - offsets[0], codes), names))
         type = pa.list_(pa.dictionary(pa.from_numpy_dtype(tables.code_type(len(names))), item_type))
         table = table.set_column(table.schema.get_field_index(name), name, pa.chunked_array(lists, type))
-    return table
+    return labels.labelled(table, labels.in_order_of(names, known))

@@ -1,5 +1,6 @@
 """Choose and order the rows of a result, for its `filter` and `sort`."""
 
+from kavosh.results.labels import labels_in
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ from kavosh.results import ordering, tables
 from kavosh.results.contingency import Contingency
 lazy from kavosh.common.conditions import Condition
 
+LOWER_IS_BETTER = ("p", "fisher_p", "group")
+
 
 def holds(table: pa.Table, side: str, given: Any, parameters: dict[str, Any]) -> Flags:
     """Which rows hold all the items named, in this column of lists. For a rule, `items` is either side."""
@@ -27,7 +30,8 @@ def holds(table: pa.Table, side: str, given: Any, parameters: dict[str, Any]) ->
     columns = [side] if side in lists else ["antecedent", "consequent"] if side == "items" else [side]
     if not set(columns) <= set(lists):
         raise OptionError(f"filter cannot look for items in {side!r}. It can in {listed(lists)}.")
-    finder = ItemFinder(texts, Recipe.from_json(parameters["recipe"]) if "recipe" in parameters else Recipe("baskets"))
+    recipe = Recipe.from_json(parameters["recipe"]) if "recipe" in parameters else Recipe("baskets")
+    finder = ItemFinder(texts, recipe, labels_in(table))
     held, holding = [tables.rows_of(table[column]) for column in columns], np.ones(len(table), np.bool_)
     if "consequent" in columns and "consequent_absent" in table.column_names:  # To lack an item is not to hold it.
         held[-1] = held[-1]._replace(weights=(~arrays.to_numpy(table["consequent_absent"])).astype(np.int64))
@@ -50,7 +54,12 @@ def meets(table: pa.Table, sql: str, baskets: int) -> Flags:
 
 def sortable(table: pa.Table) -> list[str]:
     """Its columns and, for rules, the measures that it does not show."""
-    return list(dict.fromkeys([*table.column_names, *(measures.BY_NAME if "antecedent" in table.column_names else ())]))
+    return list(dict.fromkeys([*table.column_names, *(measures.BY_NAME if has_measures(table) else ())]))
+
+
+def has_measures(table: pa.Table) -> bool:
+    """Whether any can be worked out. Groups differ in their numbers of baskets."""
+    return "consequent_count" in table.column_names and "group" not in table.column_names
 
 
 def column_of(table: pa.Table, name: str, baskets: int) -> pa.ChunkedArray | pa.Array:
@@ -61,7 +70,8 @@ def column_of(table: pa.Table, name: str, baskets: int) -> pa.ChunkedArray | pa.
 
 
 def is_ranking(table: pa.Table, by: str) -> bool:
-    return by == "count" or (by in measures.BY_NAME and "antecedent" in table.column_names)
+    is_by_count = by == "count" and not {"group", "p"} & {*table.column_names}
+    return is_by_count or (by in measures.BY_NAME and has_measures(table))
 
 
 def sorted_by(
@@ -79,7 +89,7 @@ def sorted_by(
         raise OptionError(f"Cannot sort by {given!r}.{hint}")
     if not is_ranking(table, by):
         table = pa.concat_tables(in_order())
-        return by, table.take(pc.sort_indices(table, [(by, "ascending" if ascending else "descending")]))
+        return by, table.take(pc.sort_indices(table, [(by, "ascending" if ascending or (ascending is None and by in LOWER_IS_BETTER) else "descending")]))
     table = pa.concat_tables(ordering.best_first(table, by, baskets, threads))
     rises = by != "count" and measures.BY_NAME[by].is_better_when_lower
     return by, table if ascending in (None, rises) else arrays.take(table, np.arange(len(table))[::-1])

@@ -17,7 +17,8 @@ from kavosh.results.contingency import Contingency
 
 RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
 # Those that are neither counts nor measures of a rule.
-PLAIN_NUMBERS = ("weight", "score", "probability")
+PLAIN_NUMBERS = ("weight", "score", "probability", "extra_value", "expected", "p", "confidence_a", "confidence_b", "lift_a", "lift_b")
+LABEL = "_label"
 
 
 def code_type(names: int) -> type[np.signedinteger[Any]]:
@@ -41,9 +42,9 @@ def rows_of(column: pa.Array | pa.ChunkedArray) -> Rows:
     return Rows(offsets.astype(np.int64), codes.astype(np.uint32), np.ones(len(column), np.int64))
 
 
-def names_of(table: pa.Table) -> pa.Array:
-    """The items that all of its lists point into."""
-    column = table[list_columns(table)[0]]
+def names_of(table: pa.Table, name: str | None = None) -> pa.Array:
+    """The items that all of its lists point into, or the labels that one of their columns does."""
+    column = table[name or list_columns(table)[0]]
     return column.chunk(0).values.dictionary if column.num_chunks else pa.nulls(0, column.type.value_type.value_type)
 
 
@@ -62,12 +63,14 @@ def rule_batch(sides: dict[str, pa.Array], table: Contingency, extra: Sequence[s
     numbers = {"count": both} | {measure.name: table.measure(measure.name) for measure in measures.STANDARD}
     numbers |= {"antecedent_count": antecedent, "consequent_count": consequent}
     numbers |= {name: table.measure(name) for name in extra}
+    if table.unit_values is not None:
+        numbers["extra_value"] = table.extra_value
     columns = sides | {name: arrays.to_arrow(values) for name, values in numbers.items()}
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
 def is_count(column: str) -> bool:
-    return column.endswith("count") or column in ("prospects", "rank")
+    return column.endswith(("count", "count_a", "count_b")) or column in ("prospects", "rank")
 
 
 def list_columns(table: pa.Table | pa.RecordBatch) -> list[str]:

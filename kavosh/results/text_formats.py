@@ -1,6 +1,7 @@
 """Results as CSV and JSON Lines, and back."""
 
 import ast
+import functools
 import json
 import re
 from collections.abc import Callable
@@ -18,8 +19,9 @@ from kavosh.common.arrays import bytes_of, joined
 from kavosh.results import tables
 from kavosh.results.contingency import Contingency
 
-TEXT_COLUMNS = ("basket", "item")
-LIST_COLUMNS = ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent")
+TEXT_COLUMNS = ("basket", "item", "item_label", "group")
+ITEM_LISTS = ("items", "antecedent", "antecedent_absent", "consequent", "because", "because_absent")
+LIST_COLUMNS = (*ITEM_LISTS, *(name + tables.LABEL for name in ITEM_LISTS))
 NEEDS_QUOTES = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]')
 ITEM_IN_CELL = re.compile(r'("(?:[^"\\]|\\.)*")|([^,\s][^,]*)')
 # In a list as Python or numpy prints it: a string, a date, or a bare number or boolean.
@@ -62,8 +64,15 @@ def lists_in(cells: pa.Array) -> pa.Array:
     return pc.split_pattern(pc.utf8_slice_codeunits(cells, 1, -1), ", ")
 
 
-def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> pa.Array:
-    return arrays.texts([spell(name) for name in tables.names_of(table).to_pylist()])
+def spelled_names(table: pa.Table, spell: Callable[[object], str]) -> dict[str, pa.Array]:
+    """For each column of lists."""
+
+    @functools.cache
+    def spelled(column: str) -> pa.Array:
+        return arrays.texts([spell(name) for name in tables.names_of(table, column).to_pylist()])
+
+    first, *_ = columns = tables.list_columns(table)
+    return {name: spelled(first + tables.LABEL if name.endswith(tables.LABEL) else first) for name in columns}
 
 
 def list_text(column: pa.Array, names: pa.Array) -> pa.Array:
@@ -77,7 +86,7 @@ def flattened(table: pa.Table) -> pa.Table:
     """With each list as text, as in a workbook."""
     names = spelled_names(table, in_cell)
     for name in tables.list_columns(table):
-        texts = pa.chunked_array([list_text(chunk, names) for chunk in table[name].chunks], pa.string())
+        texts = pa.chunked_array([list_text(chunk, names[name]) for chunk in table[name].chunks], pa.string())
         table = table.set_column(table.schema.get_field_index(name), name, texts)
     return table
 
@@ -121,9 +130,9 @@ class Csv:
 
     def lines(self, table: pa.Table) -> pa.Buffer:
         parts: list[str | pa.Array] = []
-        for column in map(arrays.whole, table.columns):
+        for name, column in zip(table.column_names, map(arrays.whole, table.columns), strict=True):
             if pa.types.is_list(column.type):
-                parts += ['"{', list_text(column, self.names), '}"', ","]
+                parts += ['"{', list_text(column, self.names[name]), '}"', ","]
             else:
                 parts += [number_text(column) if is_number(column) else as_csv_text(column), ","]
         return bytes_of(joined(*parts[:-1], "\n"))
@@ -142,7 +151,7 @@ class JsonLines:
         for name, column in zip(table.column_names, map(arrays.whole, table.columns), strict=True):
             parts.append(f'{", " if parts else "{"}"{name}": ')
             if pa.types.is_list(column.type):
-                parts += ["[", list_text(column, self.names), "]"]
+                parts += ["[", list_text(column, self.names[name]), "]"]
             elif pa.types.is_floating(column.type):
                 parts.append(pc.if_else(pc.is_inf(column), arrays.text("null"), number_text(column)))
             else:

@@ -11,7 +11,8 @@ FORMATS_OF_VERSION_1 = ("itemsets", "rules", "recommendations")
 
 def version_of(parameters: dict[str, Any]) -> int:
     """The oldest that can hold it."""
-    return format_version(parameters.get("recipe")) if parameters["format"] in FORMATS_OF_VERSION_1 else 2
+    is_new = parameters["format"] not in FORMATS_OF_VERSION_1 or parameters.get("labelled") or "groups" in parameters
+    return 2 if is_new else format_version(parameters.get("recipe"))
 
 
 def check_versions(name: object, parameters: dict[str, Any]) -> None:

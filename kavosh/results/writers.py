@@ -1,5 +1,6 @@
 """Write a result in the format that its file's extension names."""
 
+from kavosh.results.labels import for_people
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -95,7 +96,9 @@ def write_report(result: Writable, file: IO[bytes]) -> None:
         raise OptionError(
             "A report is of mined rules or itemsets. Write anything else as .xlsx, .csv, .jsonl or .parquet."
         )
-    best = pa.concat_tables(result.in_order(report.ROWS_SHOWN))
+    if "group" in result.table.column_names:
+        raise OptionError("A report is of one set of baskets. Use --where for one group, or write .xlsx for all.")
+    best = for_people(pa.concat_tables(result.in_order(report.ROWS_SHOWN)))
     file.write(report.page(best, len(result.table), result.parameters, result.by).encode())
 
 

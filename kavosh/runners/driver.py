@@ -2,7 +2,7 @@
 
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,7 @@ from kavosh.runners.cluster import BASKETS, Cluster, Prepared, Step, conversion_
 from kavosh.runners.inputs import source_of
 from kavosh.runners.mrjob.hadoop import Hadoop
 from kavosh.runners.mrjob.simulators import Simulator
-from kavosh.runners.runner import Counted, Mined, Read, Sampled, Scoring
+from kavosh.runners.runner import Conversion, Counted, Mined, Read, Scoring
 from kavosh.runners.sizing import guessed_size
 from kavosh.sources.source import Request, Split
 from kavosh.stages.convert_baskets import STORE_BASKETS
@@ -43,10 +43,9 @@ from kavosh.stages.mine_patterns import checked_counters, findings_in
 from kavosh.stages.recommend_offers import RECOMMEND_OFFERS, WRITE_OFFERS, GatheredOffers, OfferRules
 from kavosh.stages.spec import ResultFolder, Spec
 from kavosh.stages.stage import Stage
-from kavosh.stages.task import dictionary_from, settled_in
+from kavosh.stages.task import dictionary_from, question_from, settled_in
 from kavosh.storage.schemes import Storage
 lazy from kavosh.runners import deployment
-lazy from kavosh.stages.sample_baskets import drawn_sample
 
 CLUSTERS: dict[str, type[Cluster]] = {"inline": Simulator, "local": Simulator, "hadoop": Hadoop}
 
@@ -98,23 +97,35 @@ def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None)
         return Counted(input, measured or dictionary_from(spec, output), counts_from(output), cluster.costs)
 
 
-def sample(data: Any, options: Options) -> Sampled:
-    # Stored baskets keep neither their items' type beside a date, nor the column of times.
-    held = data if isinstance(data, Converted) else None
-    data = replace(held, dictionary=replace(held.dictionary, item_type="string")) if held else data
-    with prepared("fit", data, options) as cluster:
+class JobConversion:
+    """Stored baskets keep no dates, so what is known of any that were `held` comes from those."""
+
+    def __init__(self, cluster: Cluster, held: Converted | None) -> None:
         list(map(cluster.run, conversion_steps(cluster.spec)))
-        reports = list(cluster.read_reports(BASKETS))
-        recipe, dictionary = settled_in(reports).recipe, dictionary_from(cluster.spec, reports)
-        if held:
-            recipe, dictionary = held.recipe, held.dictionary.within(options.population)
+        self.cluster, self.jobs, self.reports = cluster, cluster.costs, list(cluster.read_reports(BASKETS))
+        question = question_from(cluster.spec, self.reports)
+        self.dictionary = held.dictionary.within(cluster.options.population) if held else question.dictionary
+        self.input = Read(cluster.spec.input_name, held.recipe if held else question.recipe, cluster.input.files)
 
-        def run(stage: Stage, plan: Message) -> Iterator[Message]:
-            cluster.run(Step(stage, BASKETS, stage.name, {"plan": [plan]}))
-            return cluster.read(stage.name)
+    def run(self, stage: Stage, needed: Message) -> Iterable[Message]:
+        self.cluster.run(Step(stage, BASKETS, stage.name, {stage.needs[-1]: [needed]}))
+        return self.cluster.read(stage.name)
 
-        drawn = drawn_sample(dictionary, recipe, options, run)
-        return Sampled(Read(cluster.spec.input_name, recipe, cluster.input.files), dictionary, drawn, cluster.costs)
+    def mine(self, options: Options) -> Mined:
+        cluster = self.cluster
+        cluster.spec = replace(cluster.spec, command="rules", options=options)
+        partitioning, _ = method.one_cycle(cluster, cluster.measure(self.reports), BASKETS)
+        checked_counters(partitioning, output := list(cluster.read("patterns")))
+        return Mined(self.input, partitioning.space, findings_in(output), RunReport())
+
+
+@contextmanager
+def converted(command: str, data: Any, options: Options) -> Iterator[Conversion]:
+    held = data if isinstance(data, Converted) else None
+    # A dated item's name is text, whatever the item's own type.
+    data = replace(held, dictionary=replace(held.dictionary, item_type="string")) if held and held.recipe.particulars.time else data
+    with prepared(command, data, options) as cluster:
+        yield JobConversion(cluster, held)
 
 
 @contextmanager

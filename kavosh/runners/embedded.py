@@ -25,16 +25,15 @@ from kavosh.mining.question import Question
 from kavosh.mining.space import Space
 from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scorer, check_scorable
-from kavosh.options.groups import Reading, Recency
+from kavosh.options.groups import Reading
 from kavosh.options.options import Options
 from kavosh.runners.inputs import source_of
-from kavosh.runners.runner import Counted, Mined, Read, Sampled, Scoring
+from kavosh.runners.runner import Conversion, Counted, Mined, Read, Scoring
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
 from kavosh.stages.messages import Message
 from kavosh.stages.mine_patterns import MINE_PATTERNS, findings_in
 from kavosh.stages.stage import Stage
 from kavosh.stages.task import SplitBaskets, Task
-lazy from kavosh.stages.sample_baskets import drawn_sample
 
 
 class HeldBaskets(SplitBaskets):
@@ -83,8 +82,8 @@ class EmbeddedTask(Task):
 def read(data: Any, options: Options, known: Recipe | None = None) -> Converted:
     if not isinstance(data, Converted):
         return convert(settle(source_of(data, options), options, known), options)
-    if given := options.given(Reading, Recency).keys() - {"population"}:
-        remedy = "Pass the original input." if "time" in given else f"Pass {min(given)}= to kavosh.read instead."
+    if given := options.for_reading().keys() - {"population"}:
+        remedy = f"Pass {min(given)}= to kavosh.read instead." if min(given) in options.given(Reading) else "Pass the original input."
         raise OptionError(f"These baskets have been read already. {remedy}")
     return replace(data, dictionary=data.dictionary.within(options.population))
 
@@ -113,15 +112,23 @@ def count(data: Any, options: Options, patterns: Patterns, known: Recipe | None)
     return Counted(Read(baskets.name, baskets.recipe, baskets.files), baskets.dictionary, counts_from(output))
 
 
-def sample(data: Any, options: Options) -> Sampled:
-    baskets = read(data, options)
+class HeldConversion:
+    def __init__(self, baskets: Converted, options: Options) -> None:
+        self.baskets, self.options, self.dictionary = baskets, options, baskets.dictionary
+        self.input, self.jobs = Read(baskets.name, baskets.recipe, baskets.files), list[dict[str, Any]]()
 
-    def run(stage: Stage, plan: Message) -> Iterable[Message]:
-        task = EmbeddedTask(options, HeldBaskets(baskets, consume=False), {"plan": [plan]})
+    def run(self, stage: Stage, needed: Message) -> Iterable[Message]:
+        task = EmbeddedTask(self.options, HeldBaskets(self.baskets, consume=False), {stage.needs[-1]: [needed]})
         return stage.reduce(task, 0, (message for _, message in stage.map(task)))
 
-    drawn = drawn_sample(baskets.dictionary, baskets.recipe, options, run)
-    return Sampled(Read(baskets.name, baskets.recipe, baskets.files), baskets.dictionary, drawn)
+    def mine(self, options: Options) -> Mined:
+        space = space_for(Question("rules", options, self.input.recipe, self.dictionary))
+        return Mined(self.input, space, search(space, self.baskets, consume=False), RunReport())
+
+
+@contextmanager
+def converted(command: str, data: Any, options: Options) -> Iterator[Conversion]:
+    yield HeldConversion(read(data, options), options)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from kavosh.stages.task import assignments_of, partitioning_from
 def converted(cluster: Cluster) -> tuple[Question, str | None]:
     """Also what the later jobs read. An input that a job has converted already needs no other."""
     spec = cluster.spec
-    if dictionary := stored_dictionary(cluster.input.source):
+    if not spec.recipe.extras.catalogue and (dictionary := stored_dictionary(cluster.input.source)):
         return cluster.measure([SettledRecipe(spec.recipe, spec.input_name), ItemCounts(dictionary)]), None
     list(map(cluster.run, conversion_steps(spec)))
     return cluster.measure(), BASKETS

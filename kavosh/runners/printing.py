@@ -65,6 +65,8 @@ def script_for(
             "a run with PostgreSQL or Redis" if options.algorithm == "kavosh" else f"--algorithm {options.algorithm}"
         )
         raise OptionError(f"--print-commands cannot serve {needy}, which needs its driver between the jobs.")
+    if options.group_by:
+        raise OptionError("--print-commands cannot serve --group-by, whose driver puts the groups together.")
     with prepared(command, data, options, known, destination, Printer) as cluster:
         assert isinstance(cluster, Printer)
         if rules:

@@ -1,6 +1,8 @@
 """What the API needs of a runner. `embedded` is one, and `driver` is one for anything that runs jobs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from kavosh.stages.messages import Message
+from kavosh.stages.stage import Stage
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -14,7 +16,6 @@ from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scored
 from kavosh.options.options import Options
 from kavosh.stages.count_patterns import Patterns
-lazy from kavosh.learning.sample import Sample
 
 
 class Read(NamedTuple):
@@ -39,11 +40,17 @@ class Counted(NamedTuple):
     jobs: Sequence[dict[str, Any]] = ()  # What each cost.
 
 
-class Sampled(NamedTuple):
+class Conversion(Protocol):
+    """An input that has been read once, for several stages to work on. `jobs` grows by what each costs."""
+
     input: Read
     dictionary: Dictionary
-    sample: Sample
-    jobs: Sequence[dict[str, Any]] = ()
+    jobs: list[dict[str, Any]]
+
+    def run(self, stage: Stage, needed: Message) -> Iterable[Message]: ...
+
+    def mine(self, options: Options) -> Mined:
+        """Rules."""
 
 
 class Scoring(NamedTuple):
@@ -63,7 +70,7 @@ class Runner(Protocol):
 
     def count(self, data: Any, options: Options, patterns: Patterns, known: Recipe | None) -> Counted: ...
 
-    def sample(self, data: Any, options: Options) -> Sampled: ...
+    def converted(self, command: str, data: Any, options: Options) -> AbstractContextManager[Conversion]: ...
 
     def score(
         self, data: Any, options: Options, index: OfferIndex, n: int, known: Recipe | None

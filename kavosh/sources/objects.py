@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 import numpy as np
@@ -55,14 +55,15 @@ def open_object(data: Any, options: Options) -> Source:
 
 
 class Lists(Batches):
-    """Baskets from an iterable, which is read only once."""
+    """Baskets from an iterable, which is read only once. Only its first batch can be read again."""
 
     def __init__(self, baskets: Iterator[Any], name: str, is_empty: bool) -> None:
-        self.baskets, self.name = baskets, name
+        self.first, self.baskets, self.name = list(islice(baskets, BASKETS_PER_BATCH)), baskets, name
         self.sample = Sample(["items"], [] if is_empty else [[""]], list_columns=["items"], layout="baskets")
 
     def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
-        while baskets := list(islice(self.baskets, BASKETS_PER_BATCH)):
+        self.first = [basket if isinstance(basket, list) else items_of(basket) for basket in self.first]
+        for baskets in filter(None, chain([self.first], map(list, batched(self.baskets, BASKETS_PER_BATCH, strict=False)))):
             if not set(map(type, baskets)) <= {list, tuple, set, frozenset}:
                 baskets = [items_of(basket) for basket in baskets]
             offsets = arrays.offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))

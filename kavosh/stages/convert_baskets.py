@@ -70,7 +70,7 @@ def as_messages(task: JobTask, baskets: SplitBaskets, number: int) -> Iterator[M
     if not rows:  # Hadoop discards the work of a mapper that has no input, and so no later reducer would run.
         yield replace(collapsed(empty_baskets(0)), rows=empty_baskets(0))
     yield from (ItemCounts(baskets.dictionary()), ConvertedSize(rows, items))
-    if task.spec.options.algorithm == "kavosh" and task.spec.command in ("itemsets", "rules"):
+    if task.spec.options.algorithm == "kavosh" and task.spec.command in ("itemsets", "rules", "compare"):
         places, names = Names.used_by((sampled := sample.rows).items, coder)
         yield SampledBaskets(sampled._replace(items=places), names)
 

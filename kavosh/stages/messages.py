@@ -82,7 +82,7 @@ class ItemCounts(Message):
         for first in range(0, len(whole.names) or 1, NAMES_PER_PART):
             part = slice(first, first + NAMES_PER_PART)
             yield replace(self, dictionary=replace(rest, names=whole.names[part], counts=whole.counts[part]))
-            rest = replace(rest, baskets=0, skipped={})  # Only the first part carries the totals.
+            rest = replace(rest, baskets=0, skipped={}, facts={})  # Only the first part carries the totals.
 
 
 @dataclass(frozen=True)

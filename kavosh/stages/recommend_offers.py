@@ -135,8 +135,8 @@ def write_offers(task: JobTask, reducer: int, incoming: Iterator[Message]) -> It
     spec, index = task.spec, (scorer := scorer_of(task)).index
     scorer.counter.skipped.update(spec.skipped)
     blocks = GatheredOffers(score_groups(task, reducer, incoming, scorer), scorer.counter)
-    tables = OfferTables(index, bool(spec.recipe.basket), task.options.thread_count, blocks.baskets_before)
-    offers = offers_as_they_come(blocks, tables, scorer.counter, spec.input_name, spec.recipe)
+    tables = OfferTables(index, spec.recipe, scorer.counter, task.options.thread_count, blocks.baskets_before)
+    offers = offers_as_they_come(blocks, tables, spec.input_name)
     offers.parameters["writer"] = [reducer, spec.groupers]
     return write_parts(task, offers, f"part-{reducer:05}")
 

@@ -14,7 +14,7 @@ from kavosh.learning.sample import TALLY_CELLS, Plan, Sample
 from kavosh.learning.targets import holds_target
 from kavosh.options.options import Options
 from kavosh.stages.messages import InputTotals, Message, WithRows
-from kavosh.stages.stage import Addressed, Stage, hand_on
+from kavosh.stages.stage import Addressed, RunStage, Stage, hand_on
 from kavosh.stages.task import Task
 
 
@@ -60,7 +60,7 @@ SAMPLE_BASKETS = Stage(
 
 
 def drawn_sample(
-    dictionary: Dictionary, recipe: Recipe, options: Options, run: Callable[[Stage, Planned], Iterable[Message]]
+    dictionary: Dictionary, recipe: Recipe, options: Options, run: RunStage
 ) -> Sample:
     """`run` runs a stage on the converted baskets."""
     plan = Plan.of(dictionary, recipe.ignore_case, holds_target(dictionary, recipe, options.target))

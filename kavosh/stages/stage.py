@@ -46,3 +46,7 @@ class Stage:
 def hand_on(task: Any, reducer: int, incoming: Iterator[Message]) -> Iterator[Message]:
     """The reduce of a stage that has nothing to add up."""
     return incoming
+
+
+# Runs a stage on converted baskets, with the one message that it needs.
+type RunStage = Callable[[Stage, Message], Iterable[Message]]

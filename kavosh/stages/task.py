@@ -78,6 +78,10 @@ class Task(ABC):
     partitioning: Partitioning
     run: str = ""
 
+    @property
+    def nodes(self) -> int:
+        return 1
+
     @abstractmethod
     def baskets(self) -> SplitBaskets: ...
 
@@ -105,6 +109,10 @@ class JobTask(Task):
     # A mapper is at this one of so many splits or files, and at this byte. That gives the order of the input.
     position: list[int]
     storage: Storage
+
+    @property
+    def nodes(self) -> int:
+        return self.spec.nodes
 
     @abstractmethod
     def settled(self) -> SettledRecipe:
@@ -170,9 +178,14 @@ def input_changed() -> InputError:
     return InputError("The input changed while the job ran. Run it again once the input is complete.")
 
 
+def settled_recipe(spec: Spec, messages: Iterable[Message]) -> Recipe:
+    """Messages leave the catalogue out, since every task has it in its spec."""
+    return settled_in(messages).recipe.with_catalogue(spec.recipe.extras.catalogue)
+
+
 def with_profile(spec: Spec, profile: Iterable[Message]) -> Spec:
     """With the recipe that the first pass settled."""
-    recipe = settled_in(profile).recipe
+    recipe = settled_recipe(spec, profile)
     return replace(spec, recipe=recipe, row_recipe=recipe)
 
 
@@ -185,7 +198,7 @@ def dictionary_from(spec: Spec, messages: Iterable[Message]) -> Dictionary:
 
 def question_from(spec: Spec, messages: Sequence[Message]) -> Question:
     """From the conversion's reports."""
-    return Question(spec.command, spec.options, settled_in(messages).recipe, dictionary_from(spec, messages))
+    return Question(spec.command, spec.options, settled_recipe(spec, messages), dictionary_from(spec, messages))
 
 
 def partitioning_from(question: Question, messages: Sequence[Message], nodes: int) -> Partitioning:

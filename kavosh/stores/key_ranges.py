@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from kavosh.baskets.recipe import Recipe
+from kavosh.baskets.recipe import Extras, Recipe
 from kavosh.baskets.stored import recipe_for_reading
 from kavosh.layouts import keys
 from kavosh.sources.source import Division, Request, Split
@@ -54,7 +54,7 @@ class PostgresInput(Query):
 
     def can_group(self, recipe: Recipe) -> bool:
         """Dates and quantities that are text have many spellings, so the job reads those and groups the rows itself."""
-        if recipe.particulars.time:
+        if recipe.particulars.time or recipe.particulars.where or recipe.extras != Extras():
             return False
         has_typed_dates = all(self.column_types[each.column] == "date" for each in recipe.particulars.key_dates)
         return has_typed_dates and (not recipe.quantity or self.column_types.get(recipe.quantity) in NUMBER_TYPES)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kavosh.baskets.recipe import Recipe, find_columns
+from kavosh.baskets.recipe import Recipe, find_columns, fold
 from kavosh.common import arrays
 from kavosh.common.servers import Server
 from kavosh.errors import InputError, OptionError
@@ -51,7 +51,9 @@ class Query(Batches):
         else:
             source = cls(server, f"{options.table} on {server}")
             source.relation = source.find_table(options.table or "")
-        if options.where is not None:
+        # A catalogue's columns are not in the server.
+        names = condition_of(options.where).columns if options.where and options.catalogue else []
+        if options.where is not None and {*map(fold, names)} <= {*map(fold, source.column_types if names else ())}:
             source.keep_only(options.where)
         return source
 

@@ -1,11 +1,15 @@
 """Read a log's rows into entries, and group those into baskets."""
 
+from kavosh.baskets.markers import SIDES
+from kavosh.layouts.joining import as_catalogued
+lazy from kavosh.layouts.row_extras import RowExtras
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from kavosh.baskets import cells
 from kavosh.baskets.dictionary import ItemCounter
@@ -14,7 +18,7 @@ from kavosh.baskets.periods import dated
 from kavosh.baskets.recipe import PARTITION_MARK, Recipe
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.spool import Spool
-from kavosh.baskets.tags import BLANK, MOST_DIGITS, tags_of
+from kavosh.baskets.tags import BLANK, IS_TEXT, MOST_DIGITS, tags_of
 from kavosh.common import arrays, progress
 from kavosh.common.parallel import in_threads
 from kavosh.errors import AmbiguousLayout, InputError
@@ -47,21 +51,47 @@ def read_entries(piece: Piece, recipe: Recipe, counter: ItemCounter) -> Bucketed
 def read_log(piece: Piece, recipe: Recipe, counter: ItemCounter) -> LogRows:
     assert recipe.item is not None
     named = list(filter(None, (recipe.item, *recipe.basket, recipe.weight, recipe.quantity)))
-    named += [PARTITION_MARK] if is_watched(recipe) else []
+    named = list(dict.fromkeys([*named, *recipe.extras.of_each_row, *([PARTITION_MARK] if is_watched(recipe) else [])]))
     columns = dict(zip(named, piece.read(named), strict=True))
     parts = [columns[name] for name in recipe.basket]
-    tags, texts = tagged(keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts)
+    parts = keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts
+    if (group := recipe.extras.group) and group not in recipe.basket:  # Two stores may use one receipt's number.
+        parts = [*parts, arrays.joined("(", keys.trimmed(columns[group]), ")")]
+    tags, texts = tagged(parts)
     items = cells.item_codes(columns[recipe.item], counter.coder)
-    if recipe.particulars.time:
-        items = dated(items, periods_in(piece, recipe), counter.coder)
     is_kept = tags != BLANK
     counter.skip(recipe.keyless, int(np.count_nonzero(items[~is_kept] != NO_ID)))
     if recipe.quantity and (is_return := is_kept & ~purchases(columns[recipe.quantity], piece.place)).any():
         counter.skip(recipe.returned, int(np.count_nonzero(is_return)))
         tags[is_return], is_kept[is_return] = BLANK, False
     weights = cells.weights_of(columns[recipe.weight], is_kept, piece.place) if recipe.weight else None
+    others = []
+    if recipe.extras.of_each_row or recipe.extras.value or recipe.extras.split:
+        extras, is_item = RowExtras(columns, len(items), piece, recipe, counter.facts), items != NO_ID
+        others = [np.where(is_item, codes, items) for codes in extras.ancestors()]
+        extras.add_facts(items, others, is_kept & is_item, weights)
+        others += [extras.markers()] if recipe.extras.has_markers else []
+    if recipe.particulars.time:
+        items = dated(items, periods_in(piece, recipe), counter.coder)
+    rows = LogRows(tags, texts, items, arrays.to_numpy(columns[PARTITION_MARK]).copy() if is_watched(recipe) else weights)
+    return with_more_items(rows, others) if others else rows
+
+
+def with_more_items(log: LogRows, others: list[Ids]) -> LogRows:
+    """Each row is followed by one for each of its other items, unless the row before has just brought the same."""
+    grid = np.column_stack([log.items, *others])
+    goes_on = log.tags[1:] == log.tags[:-1]
+    if has_text := log.tags.max(initial=0) >= IS_TEXT:
+        texts = arrays.strings_of(*log.keys)
+        goes_on &= arrays.to_numpy(pc.equal(texts[1:], texts[:-1]))
+    is_new = np.ones(grid.shape, np.bool_)
+    is_new[1:, 1:] = ~goes_on[:, None] | (grid[1:, 1:] != grid[:-1, 1:])
+    rows = (places := np.flatnonzero(is_new)) // grid.shape[1]
     return LogRows(
-        tags, texts, items, arrays.to_numpy(columns[PARTITION_MARK]).copy() if is_watched(recipe) else weights
+        log.tags[rows],
+        cells.buffers_of(arrays.take(texts, rows)) if has_text else log.keys,
+        grid.ravel()[places],
+        None if log.weights is None else log.weights[rows],
     )
 
 
@@ -153,7 +183,16 @@ def _grouped(words: Ids, recipe: Recipe, coder: ItemCoder) -> tuple[Rows, Ints]:
         ) from None
     if is_watched(recipe):
         rows.weights[:] = 1
-    return without_repeats(rows, coder), firsts
+    rows = without_repeats(as_catalogued(rows, recipe, coder), coder)
+    if recipe.extras.split:
+        a, b = coder.codes(SIDES, type=None)
+        sides = np.diff(arrays.offsets_of((rows.items == a) | (rows.items == b))[rows.offsets])
+        if len(both := np.flatnonzero(sides > 1)):
+            raise InputError(
+                f"Basket {min(_keys_at(words, firsts[both], recipe).to_pylist())!r} has rows on both sides of --split. "
+                "Split by what holds for a whole basket, such as its date or its shop, or add that column to --basket."
+            )
+    return rows, firsts
 
 
 def in_two_partitions(key: str, recipe: Recipe) -> AmbiguousLayout:

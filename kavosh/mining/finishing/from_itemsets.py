@@ -53,7 +53,7 @@ def split_into_rules(space: Space, findings: Findings) -> tuple[Found, Consequen
             splits = splits[
                 lengths[splits["antecedent"]] + lengths[splits["consequent"]] >= question.options.min_length
             ]
-            if question.options.include or question.options.alpha:
+            if question.options.include or question.options.alpha or question.has_kin:
                 rules, consequents = as_rules(space, itemsets, splits)
                 splits = splits[row_filter(space, consequents)(rules)]
             if not question.top:
@@ -74,4 +74,4 @@ def as_rules(space: Space, itemsets: Found, splits: Records) -> tuple[Found, Con
     rules = pick(itemsets, splits["antecedent"])
     rules.families["count"], rules.families["consequent"] = splits["count"], len(space.counts) + numbers
     parts = [Consequents.of_one_item(space).rows, table]
-    return rules, Consequents(concatenate(parts, *shape_of(parts)), space.question.baskets)
+    return rules, Consequents.of_itemsets(space, concatenate(parts, *shape_of(parts)))

@@ -4,6 +4,7 @@ A mask grows from its rarest item towards more frequent ones, so each is reached
 starts on sparse rows and changes to bitmaps as soon as they are cheaper.
 """
 
+from kavosh.mining.search.kin import leave_out_kin
 from enum import IntEnum
 
 from kavosh.kernels.jit import inlined, kernel, spliced
@@ -43,7 +44,8 @@ def advance(goal: Goal, root: Projection, branches: Records, work: Workspace, ba
 
         added = stack.extensions[parent.first + parent.cursor]
         is_ours = registers.depth != 1 or (branch.parts != ALONE and added.item % branch.parts == branch.part)
-        if is_ours and added.searchable and reaches(goal, added.count, parent.required + 1):
+        is_wanted = is_ours and added.searchable and added.count >= goal.min_mask_count
+        if is_wanted and reaches(goal, added.count, parent.required + 1):
             if registers.steps > deadline or registers.families >= batch or is_full(work):
                 return Outcome.PAUSED.value
             if not step_down(goal, root if at_root else work.projection, branch, work):
@@ -77,6 +79,9 @@ def step_down(goal: Goal, source: Projection, branch: Record, work: Workspace) -
         occurrences = source.occurrences[source.starts[place] : source.starts[place + 1] if limit else 0]
         if not count_on_rows(goal, source, occurrences, parent, child, limit, work):
             return False
+    if len(goal.kin.ancestors.weights):
+        added = stack.required[parent.required if registers.depth else 0 : child.required]
+        leave_out_kin(goal.kin, added, child, stack.extensions[child.first :])
 
     families, family_items = registers.families, registers.family_items
     go_deeper = judge(goal, stack, child, stack.extensions[place], work.found)

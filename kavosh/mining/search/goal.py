@@ -1,5 +1,6 @@
 """What a search looks for."""
 
+from kavosh.mining.search.kin import Kin
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ class Perfect(IntEnum):
 CONSEQUENT = record(
     min_count=np.int64,
     tie_length=np.int64,  # As in `Goal`.
+    min_mask_count=np.int64,
     numerator=np.int64,  # The least confidence, exactly.
     denominator=np.int64,
     # A top-k threshold, rounded down: count - slope * mask's count >= bar.
@@ -49,6 +51,8 @@ class Goal(NamedTuple):
     min_length: int
     max_length: int
     consequents: Records
+    kin: Kin
+    min_mask_count: int = 0
 
     @property
     def needs_whole_rows(self) -> bool:

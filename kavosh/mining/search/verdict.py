@@ -48,6 +48,7 @@ def set_aside_perfect(goal: Goal, stack: Stack, frame: Record, extensions: Recor
     """Take the items that change no count out of the search. Returns how many searchable extensions remain."""
     searchable = 0
     for extension in extensions:
+        extension.searchable &= extension.count >= goal.min_mask_count
         if extension.searchable and extension.count == frame.count and goal.perfect != Perfect.SEARCHED:
             extension.searchable = False
             if goal.perfect == Perfect.OPTIONAL:
@@ -78,7 +79,8 @@ def judge_rules(goal: Goal, stack: Stack, frame: Record, extensions: Records, fi
     for extension in extensions:
         needs = goal.consequents[extension.item]
         stays = False
-        if extension.to_beat < 1 and reaches(needs, extension.count, frame.required):
+        is_open = extension.to_beat < 1 and frame.count >= needs.min_mask_count
+        if is_open and reaches(needs, extension.count, frame.required):
             improves = not goal.prunes or beats_shorter_masks(extension, frame.count)
             if fits and improves and is_confident(needs, extension.count, frame.count):
                 if start < 0:

@@ -63,7 +63,8 @@ class Best:
         thresholds = find_thresholds(self.question, self.top, self.consequents, found, counted)
         self.goal = narrowed(self.space, self.goal, found, thresholds)
         is_short = found.families["required"] <= thresholds.tie_lengths[thresholds.groups]
-        self.batches = [kept := pick(found, np.where(thresholds.standing == 0, is_short, thresholds.standing < 0))]
+        is_among_best = np.where(thresholds.standing == 0, is_short, thresholds.standing < 0)
+        self.batches = [kept := pick(found, is_among_best | self.must_stay(found))]
         # Finding the threshold costs in proportion to all that is held.
         self._new_rows, self._patience = 0.0, max(self.top.k, len(kept.families)) // 2
         self.guard.check_room(2 * SUBSET_OVERHEAD * bytes_of(kept))
@@ -71,6 +72,10 @@ class Best:
             f"at count {self.goal.min_count:,}" if self.goal.min_count <= self.question.baskets else ""
         )
         return found, thresholds
+
+    def must_stay(self, found: Found) -> Flags | bool:
+        """Whatever the threshold."""
+        return False
 
     def is_complete(self) -> bool:
         """Whether the best K were all found."""
@@ -92,7 +97,14 @@ class BestOfShortest(Best):
         counted = self.passes(found)
         if self.question.by == "leverage":  # Only a positive leverage is at most that of the rule which outdoes it.
             counted &= self.consequents.contingency(found.families).excess > 0
+        if self.question.by == "extra_value":
+            counted &= self.consequents.contingency(found.families).extra_value > 0
         return counted
+
+    def must_stay(self, found: Found) -> Flags | bool:
+        """Where the consequent loses money, the more confident rule that outdoes another ranks below it."""
+        values = self.space.unit_values if self.question.by == "extra_value" else None
+        return values is not None and values[found.families["consequent"]] < 0
 
 
 class ProvisionalBest(BestOfShortest):

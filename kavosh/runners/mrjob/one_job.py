@@ -46,7 +46,8 @@ def mine_all(task: JobTask, reducer: int, incoming: Iterator[Message]) -> Iterat
 
     converted = held(task, SplitBaskets(baskets(), counter))
     settled_in(reports)
-    dictionary = replace(converted.dictionary, skipped=dictionary_from(spec, reports).skipped)
+    reported = dictionary_from(spec, reports)
+    dictionary = replace(converted.dictionary, skipped=reported.skipped, facts=reported.facts)
     converted = replace(converted, dictionary=dictionary.within(spec.options.population))
     space = space_for(Question(spec.command, spec.options, spec.recipe, converted.dictionary))
     findings = embedded.search(space, converted, consume=True)

@@ -22,7 +22,7 @@ from kavosh.runners.mrjob.reading import ListedInput, pieces_of_split
 from kavosh.sources.source import Piece
 from kavosh.stages.messages import Message, SettledRecipe
 from kavosh.stages.spec import Spec
-from kavosh.stages.task import JobTask, input_changed, settled_in, with_profile
+from kavosh.stages.task import JobTask, input_changed, settled_in, settled_recipe, with_profile
 from kavosh.storage.schemes import Storage
 
 COUNTERS = "Kavosh"
@@ -62,8 +62,8 @@ class MrjobTask(JobTask):
                 raise input_changed()
             self.spec = with_profile(self.spec, self.shipped("profile"))
         if getattr(self.job.options, "dictionary", None):
-            settled = settled_in(self.shipped("dictionary"))
-            self.spec = replace(self.spec, recipe=settled.recipe, input_name=settled.input_name)
+            told = self.shipped("dictionary")
+            self.spec = replace(self.spec, recipe=settled_recipe(self.spec, told), input_name=settled_in(told).input_name)
 
     def setting(self, name: str, default: Any = "") -> Any:
         return self.environment.get(name.replace(".", "_"), default)
@@ -107,7 +107,7 @@ class MrjobTask(JobTask):
             yield from pieces_of_split(split, self)
 
     def settled(self) -> SettledRecipe:
-        told = SettledRecipe(self.spec.recipe, self.spec.input_name, self.listed.files.stamp if self.listed else "")
+        told = SettledRecipe(self.spec.recipe.with_catalogue(None), self.spec.input_name, self.listed.files.stamp if self.listed else "")
         if self.spec.has_hadoops_splits and self.job.options.run_mapper:
             return replace(told, files=self.position[1], begun=int(self.own_file is not None and not self.position[2]))
         return told

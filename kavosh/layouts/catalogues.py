@@ -1,0 +1,69 @@
+"""Read a small table of items whole: a catalogue, or a stock list."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pyarrow as pa
+
+from kavosh.baskets import cells
+from kavosh.baskets.catalogue import Catalogue
+from kavosh.baskets.descriptions import matches_no_item
+from kavosh.baskets.item_codes import identity, tidy
+from kavosh.baskets.recipe import Attribute, Recipe, fold
+from kavosh.common import arrays
+from kavosh.common.locations import Location
+from kavosh.errors import InputError
+from kavosh.options.options import Options
+from kavosh.sources.columnar import Table
+from kavosh.sources.files.file_set import FileSet
+from kavosh.sources.objects import open_object
+from kavosh.sources.source import Source
+from kavosh.storage.schemes import Storage
+
+
+def columns_in(source: Source) -> dict[str, list[str]]:
+    names = list(dict.fromkeys(source.sample.columns))
+    columns: dict[str, list[str]] = {name: [] for name in names}
+    for piece in source.pieces(Recipe("table", attributes=tuple(map(Attribute, names))), 1):
+        for name, column in zip(names, piece.read(names), strict=True):
+            values, places = cells.distinct(column)
+            columns[name] += map([*map(tidy, values)].__getitem__, places.tolist())
+    return columns
+
+
+def key_column(columns: dict[str, list[str]], items: Collection[str], item_column: str | None) -> str | None:
+    """That which has the most of the items, or any of them under their own column's name."""
+    folded = {item.casefold() for item in items}
+    matches = {name: len(folded.intersection(map(str.casefold, texts))) for name, texts in columns.items()}
+    best = max(matches, key=lambda name: (matches[name] > 0 and fold(name) == fold(item_column or ""), matches[name]))
+    return best if matches[best] else None
+
+
+def read_catalogue(given: Any, recipe: Recipe, items: Collection[str]) -> Catalogue:
+    """With all its columns. `items` are some of the input's, and `given` is a location or a `Frame`."""
+    if isinstance(given, str):
+        source: Source = FileSet([Location(given)], Options(), Storage())
+        if not source.sample.has_header:  # Names and categories look alike in every row.
+            source = FileSet([Location(given)], Options(header=True), Storage())
+    elif isinstance(given.data, Catalogue):
+        return given.data
+    else:
+        source = open_object(given.data, Options())
+    columns = columns_in(source)
+    named = next((name for name in columns if fold(name) == fold(recipe.item or "")), None)
+    if (key := key_column(columns, items, recipe.item) or named) is None:
+        raise matches_no_item(source.name, sorted(items))
+    rows: dict[str, int] = {}
+    for row, item in enumerate(columns[key]):
+        if item and rows.setdefault(identity(item, recipe.ignore_case), row) != row:
+            raise InputError(
+                f"The catalogue {source.name} has more than one row whose {key} is {item!r}. "
+                "Keep one row for each item."
+            )
+    kept = {name: [*map(texts.__getitem__, rows.values()), ""] for name, texts in columns.items()}
+    return Catalogue(source.name, given if isinstance(given, str) else None, kept[key][:-1], kept, recipe.ignore_case)
+
+
+def as_source(catalogue: Catalogue) -> Table:
+    columns = [arrays.texts(texts) for texts in catalogue.columns.values()]
+    return Table(pa.Table.from_arrays(columns, list(catalogue.columns)), catalogue.name)

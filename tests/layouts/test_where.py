@@ -85,7 +85,7 @@ def test_long_ids_and_codes_compare_exactly(file_of):
     ("where", "message"),
     [
         ("contry = 'Peru'", "no column 'contry'"),
-        ("size > 1", "line 3: --where compares 'size' as numbers, but this row has 'big'"),
+        ("size > 1", "line 3: --where takes 'size' as numbers, but this row has 'big'"),
         ("day > '2024-01-04'", "the day and the month in 'day' could be swapped.*--date-format"),
         ("item IN (SELECT * FROM read_csv('/etc/passwd'))", "one condition on the row's own columns"),
         ("true UNION SELECT 2", "one condition on the row's own columns"),
@@ -111,5 +111,5 @@ def test_a_time_is_that_of_its_own_zone():
 
 
 def test_dates_in_an_unknown_spelling_are_not_compared_as_text(file_of):
-    with pytest.raises(kavosh.InputError, match=r"line 2: --where compares 'day' as dates.*'5 janv. 2023'"):
+    with pytest.raises(kavosh.InputError, match=r"line 2: --where takes 'day' as dates.*'5 janv. 2023'"):
         kavosh.read(file_of("order,item,day\n1,a,5 janv. 2023\n"), where="day > '2024-01-01'", **LOG)

@@ -30,6 +30,8 @@ TABLE = pd.DataFrame(
 AS_LOG = {"basket": "order", "item": "item"}
 # Its options are those of `read`, and those for jobs.
 COMMANDS = {name: command for name, command in commands.COMMANDS.items() if name != "convert"}
+# These find nothing in such baskets, so their options are tested with them.
+TRIED = [name for name in COMMANDS if name not in ("compare", "substitutes")]
 
 
 def declarations(command):
@@ -85,6 +87,8 @@ TELLING = {
     "bisections": 2, "nodes": 2, "mrjob_args": "--cmdenv=A=b", "algorithm": "spc", "by": "confidence",
     "where": "n = 1", "quantity": "aisle", "date_format": "%d/%m/%Y",
     "format": "jsonl", "columns": "a,b", "null": "tea",
+    "catalogue": "no such file", "label": "no such column", "levels": "aisle", "value": "item", "across": "aisle",
+    "group_by": "n", "split": "n = 1", "within": "aisle",
     "time": "item", "test_from": "2024-01-01", "available": ["jam"], "prospects": True,
     "n": 1, "holdout": 0.5, "seed": 7, "algorithm_options": {"vertical": "mixed"},
 }  # fmt: skip
@@ -98,7 +102,7 @@ def test_no_option_is_forgotten_here():
 
 
 @pytest.mark.parametrize("name", INPUTS)
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", TRIED)
 def test_each_option_tells(folder, command, name):
     plain, ignored = answer(command, folder / name, INPUTS[name], {}), []
     for option in {each.name for each in declarations(command)} & TELLING.keys():

@@ -71,6 +71,7 @@ def test_every_kernel_stays_within_its_arrays(tmp_path):
         "layouts",
         "offers",
         "learning",
+        "questions",
         "apriori_mr",
     )
     folders += ("api/test_mlxtend.py", "results/test_results.py", "mining/test_spilling.py")

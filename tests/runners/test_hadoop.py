@@ -1,5 +1,7 @@
 """The jobs on real HDFS and YARN. A job costs some ten seconds, so each test checks several things."""
 
+from shops import changing_tastes
+from kavosh.mining.summary import as_arguments
 import gzip
 import json
 import platform
@@ -244,6 +246,14 @@ class TestHadoop3(OnEachVersion):
         assert kavosh.load(tmp_path / "model.parquet").to_pandas().equals(expected.to_pandas())
         cluster.kavosh("score", *asked, "--rules", tmp_path / "model.parquet", "-o", "hdfs:///warehouse/scores")
         assert cluster.load("hdfs:///warehouse/scores") == in_order(kavosh.score(baskets, expected))
+
+    def test_groups_with_a_catalogue_that_only_the_client_has(self, cluster, tmp_path):
+        changing_tastes().assign(store=lambda rows: rows["order"] % 3).to_csv(tmp_path / "log.csv", index=False)
+        (tmp_path / "menu.csv").write_text("item,kind,price\ntea,drink,2\nbeer,drink,4\nbread,food,1.5\n")
+        asked = {"basket": "order", "item": "item", "catalogue": tmp_path / "menu.csv", "levels": "kind"}
+        asked |= {"value": "price", "by": "extra_value", "group_by": "store"}
+        cluster.kavosh("rules", tmp_path / "log.csv", *as_arguments(asked), *ON_HADOOP, "-o", tmp_path / "a.parquet")
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(kavosh.mine_rules(tmp_path / "log.csv", **asked))
 
     def test_killed_and_speculated_attempts_change_nothing_in_the_stores(self, cluster, baskets, expected, tmp_path):
         trouble = Trouble(tmp_path)

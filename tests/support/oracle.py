@@ -130,7 +130,7 @@ def possible_rules(baskets, least, target, absent, include, only, exclude, max_c
 def rules(
     baskets, min_count=None, min_support=None, min_confidence=0, min_lift=0, min_length=1, max_length=None,
     target=(), absent=0, include=(), only=(), exclude=(), max_consequent=1, prune=None, alpha=None,
-    top=None, by="leverage", per_consequent=False, is_table=False,
+    top=None, by="leverage", per_consequent=False, is_table=False, allows=None, scores=None,
 ):  # fmt: skip
     baskets = weighted(baskets)
     total, least = baskets.total(), least_count(baskets, min_count, min_support)
@@ -142,6 +142,7 @@ def rules(
         )
     possible = list(possible_rules(baskets, least, target, absent, include, only, exclude, max_consequent))
     occurring = [rule for rule in possible if rule.count >= least and (not is_table or is_informative(rule))]
+    occurring = list(filter(allows, occurring))
     kept = [
         rule
         for rule in occurring
@@ -165,7 +166,7 @@ def rules(
                 for lacked in subsets(rule.absent)
             )
         ]
-    kept.sort(key=lambda r: (-score(r, by, total), -r.count, r.length, *map(sorted, r[:3]), r.lacking))
+    kept.sort(key=lambda r: (-(scores(r) if scores else score(r, by, total)), -r.count, r.length, *map(sorted, r[:3]), r.lacking))
     taken = Counter()
     best = []
     for rule in kept:

@@ -26,7 +26,7 @@ from kavosh.runners.algorithms import GROUP
 
 PACKAGE = Path(__file__).parents[2]
 STORE_CLIENTS = ("psycopg2", "psycopg2-binary", "redis")
-# Large, and needed by a task only for --where.
+# Large, and needed by a task only for --where, --value and --split.
 SQL_ENGINE = "duckdb"
 # No task draws a bar, fills a template or fits a model.
 FOR_THE_CLIENT = ("rich", "jinja2", "threadpoolctl")

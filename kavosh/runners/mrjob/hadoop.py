@@ -96,7 +96,7 @@ class Hadoop(MrjobCluster):
         if self.needs_hadoops_splits():
             self.spec = replace(self.spec, locations=self.locations, has_hadoops_splits=True)
         with failing_as_output(self.scratch, "Name a folder of your own with -- --hadoop-tmp-dir"):
-            with_sql = self.options.where is not None
+            with_sql = any((self.options.where, self.options.value, self.options.split))
             self.archive = archives.ship(self.storage, self.scratch, self.options.environment, with_sql)
             progress.begin("Uploading")
             self.has_uploaded = True

@@ -4,7 +4,18 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("peers", "targets", "features", "questions", "warehouses", "jobs", "large_job", "stores", "algorithms", "offers")
+SECTIONS = (
+    "peers",
+    "targets",
+    "features",
+    "questions",
+    "warehouses",
+    "jobs",
+    "large_job",
+    "stores",
+    "algorithms",
+    "offers",
+)
 STUDIES = ("studies.tpcds", "studies.vas", "studies.largest")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

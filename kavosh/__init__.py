@@ -21,17 +21,18 @@ from kavosh.errors import (
 # numba and pyarrow take half a second to import, which `kavosh --help` should not pay.
 lazy from kavosh.api.baskets import Baskets, read
 lazy from kavosh.api.comparing import compare
-lazy from kavosh.api.substituting import substitutes
 lazy from kavosh.api.counting import count
 lazy from kavosh.api.evaluation import Evaluation, ScoreEvaluation, evaluate
 lazy from kavosh.api.fitting import fit
 lazy from kavosh.api.loading import load, publish
 lazy from kavosh.api.mining import mine_itemsets, mine_rules
 lazy from kavosh.api.offers import recommend, score
-lazy from kavosh.api.results import Differences, Substitutes, Itemsets, Model, Recommendations, Rules, Scores
+lazy from kavosh.api.results import Differences, Itemsets, Model, Recommendations, Rules, Scores, Substitutes
+lazy from kavosh.api.substituting import substitutes
 
 __all__ = [
     "Baskets",
+    "Differences",
     "Evaluation",
     "InputError",
     "Itemsets",
@@ -42,16 +43,14 @@ __all__ = [
     "OutputError",
     "Recommendations",
     "Rules",
-    "Differences",
-    "Substitutes",
-    "compare",
-    "substitutes",
     "ScoreEvaluation",
     "Scores",
     "StorageError",
     "StoreError",
+    "Substitutes",
     "TooLargeError",
     "__version__",
+    "compare",
     "count",
     "evaluate",
     "fit",
@@ -62,6 +61,7 @@ __all__ = [
     "read",
     "recommend",
     "score",
+    "substitutes",
 ]
 
 

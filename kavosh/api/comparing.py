@@ -1,6 +1,5 @@
 """Compare two sets of baskets: mine them together, count the rules on one side, and test each for a difference."""
 
-from kavosh.baskets.item_codes import identity
 import math
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ import pyarrow as pa
 from kavosh.api.findings import DEFAULT_ALPHA, as_result, check_has_items
 from kavosh.api.results import Differences
 from kavosh.baskets.cells import name_of
+from kavosh.baskets.item_codes import identity
 from kavosh.baskets.markers import SIDE_A
 from kavosh.baskets.prefix_tree import Conditions
 from kavosh.baskets.rows import Rows
@@ -57,11 +57,22 @@ def compare(data: Any, **options: Any) -> Differences:
         if parsed.population:
             raise OptionError("--population cannot say which side its empty baskets are on. Drop it.")
         if not all(totals):
-            raise InputError(f"{'Every' if totals[0] else 'No'} basket meets --split, so there is nothing to compare. Check it.")
-        least = question.min_count if parsed.has_support else max(math.ceil(SHARE_OF_THE_SMALLER * min(totals)), FEWEST_BASKETS)
+            raise InputError(
+                f"{'Every' if totals[0] else 'No'} basket meets --split, so there is nothing to compare. Check it."
+            )
+        least = (
+            question.min_count
+            if parsed.has_support
+            else max(math.ceil(SHARE_OF_THE_SMALLER * min(totals)), FEWEST_BASKETS)
+        )
         rules = candidates(baskets, question, sides, least)
         a = counted_on_side_a(rules, baskets, totals[0])
-    b = np.column_stack([*(arrays.to_numpy(rules[name]) for name in tables.RULE_COUNTS), np.full(len(rules), sum(totals))]) - a
+    b = (
+        np.column_stack(
+            [*(arrays.to_numpy(rules[name]) for name in tables.RULE_COUNTS), np.full(len(rules), sum(totals))]
+        )
+        - a
+    )
 
     level = math.log(float(parsed.alpha or DEFAULT_ALPHA) / max(len(rules), 1))
     tails = log_tails_of_odds_ratios(a, b, np.ones(len(rules))) + math.log(2)
@@ -72,13 +83,20 @@ def compare(data: Any, **options: Any) -> Differences:
     log_p = tails.min(axis=1)
     kept = np.flatnonzero(log_p <= level)
     rules = arrays.take(rules, kept)
-    rules = pa.Table.from_batches([ordering.with_sorted_lists(each) for each in rules.combine_chunks().to_batches()] or rules.to_batches(), rules.schema)
+    rules = pa.Table.from_batches(
+        [ordering.with_sorted_lists(each) for each in rules.combine_chunks().to_batches()] or rules.to_batches(),
+        rules.schema,
+    )
     table = as_table(rules, a[kept], b[kept], np.exp(log_p[kept] + math.log(max(len(log_p), 1))))
     notes = (
         f"Side a has {counted(totals[0], 'basket')}, and side b {totals[1]:,}.",
         f"Compared {counted(len(log_p), 'rule')} that at least {counted(least, 'basket')} hold.",
     )
-    order = np.lexsort((np.argsort(ordering.order_of(rules, "count", sum(totals), 1)), log_p[kept].round(9))) if len(kept) else kept
+    order = (
+        np.lexsort((np.argsort(ordering.order_of(rules, "count", sum(totals), 1)), log_p[kept].round(9)))
+        if len(kept)
+        else kept
+    )
     result = as_result("differences", arrays.take(table, order), baskets, question, *notes)
     assert isinstance(result, Differences)
     return result
@@ -89,13 +107,26 @@ def candidates(baskets: Conversion, question: Question, sides: Sides, least: int
     options, dictionary = question.options, question.dictionary
     is_on_both = sides.counts.min(axis=0) >= FEWEST_ON_EACH_SIDE
     if options.target and not (question.roles.may_follow & is_on_both).any():
-        raise InputError(f"No --target is in {FEWEST_ON_EACH_SIDE} baskets on each side, so there is nothing to compare.")
+        raise InputError(
+            f"No --target is in {FEWEST_ON_EACH_SIDE} baskets on each side, so there is nothing to compare."
+        )
     one_sided = (dictionary.names[code] for code in np.flatnonzero(~is_on_both & (dictionary.counts >= least)).tolist())
     mined = baskets.mine(
-        replace(options, min_support=None, min_count=least, top=None, alpha=None, max_length=options.max_length or 2, exclude=(*options.exclude, *one_sided))
+        replace(
+            options,
+            min_support=None,
+            min_count=least,
+            top=None,
+            alpha=None,
+            max_length=options.max_length or 2,
+            exclude=(*options.exclude, *one_sided),
+        )
     )
     rules = finish(mined.space, mined.findings).table().combine_chunks()
-    antecedents, consequents = tables.rows_of(rules["antecedent"]), tables.rows_of(rules["consequent"]).items.astype(np.int64)
+    antecedents, consequents = (
+        tables.rows_of(rules["antecedent"]),
+        tables.rows_of(rules["consequent"]).items.astype(np.int64),
+    )
     firsts, is_pair = antecedents.items[antecedents.offsets[:-1]].astype(np.int64), antecedents.lengths == 1
     own, other = (arrays.to_numpy(rules[name]) for name in tables.RULE_COUNTS[1:])
     is_weaker = is_pair & ((own > other) | ((own == other) & (firsts > consequents)))
@@ -108,7 +139,9 @@ def counted_on_side_a(rules: pa.Table, baskets: Conversion, total: int) -> Ints:
     names = [*map(name_of, tables.names_of(rules).to_pylist()), SIDE_A]
     present, absent = patterns.conditions_of(rules)
     marker = Rows(np.arange(present.size + 1), np.full(present.size, len(names) - 1, np.uint32), present.weights)
-    counts = counts_from(baskets.run(COUNT_PATTERNS, Patterns(names, Conditions(patterns.united(present, marker), absent))))
+    counts = counts_from(
+        baskets.run(COUNT_PATTERNS, Patterns(names, Conditions(patterns.united(present, marker), absent)))
+    )
     return np.column_stack([*np.split(counts, 3), np.full(len(rules), total)])
 
 
@@ -126,13 +159,16 @@ def due_to_sizes(rules: pa.Table, sides: Sides, codes: dict[str, int], ignore_ca
         cells = np.log(np.maximum([both, sizes.sum() - first - second + both, first - both, second - both], 1e-9))
         return np.add.reduceat(cells[0] + cells[1] - cells[2] - cells[3], antecedents.offsets[:-1])
 
-    a, b = map(log_odds_ratios, sides.counts, sides.sizes)
+    a, b = map(log_odds_ratios, sides.counts, sides.sizes, strict=True)
     return np.exp((a - b).clip(-40, 40))
 
 
 def as_table(rules: pa.Table, a: Ints, b: Ints, p: Floats) -> pa.Table:
     numbers: dict[str, Any] = {}
-    sides = {side: Contingency(*counts.T[:3].copy(), int(counts[0, 3]) if len(counts) else 0) for side, counts in (("a", a), ("b", b))}
+    sides = {
+        side: Contingency(counts[:, 0], counts[:, 1], counts[:, 2], int(counts[:, 3].max(initial=0)))
+        for side, counts in (("a", a), ("b", b))
+    }
     for place, name in enumerate(("count", "antecedent_count")):
         numbers |= {f"{name}_{side}": each.counts[place] for side, each in sides.items()}
     for name in ("confidence", "lift"):

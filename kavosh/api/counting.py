@@ -1,6 +1,5 @@
 """Count stored patterns on other baskets."""
 
-from kavosh.baskets.descriptions import Descriptions
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from kavosh.api.loading import check_levels, load, recipe_of
 from kavosh.api.results import RESULT_TYPES, Itemsets, Rules
 from kavosh.baskets.cells import name_of
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.item_codes import identity
 from kavosh.baskets.recipe import Recipe
 from kavosh.common.locations import Location
@@ -16,8 +16,8 @@ from kavosh.errors import InputError, OptionError
 from kavosh.mining.summary import about_items, describe_input
 from kavosh.options.commands import Count, takes
 from kavosh.options.options import Options
-from kavosh.results import patterns as stored_patterns
 from kavosh.results import labels, tables
+from kavosh.results import patterns as stored_patterns
 from kavosh.runners.registry import runner_for
 from kavosh.runners.runner import Counted, Read
 from kavosh.sources.files.listing import files_named
@@ -54,8 +54,15 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
     ]
     check_comparable(found.input, known, used)
     baskets, descriptions = found.dictionary.baskets, Descriptions(found.dictionary, found.input.recipe)
-    values = {identity(name, descriptions.ignore_case): value for name, value in descriptions.values_by_name(found.dictionary.counts).items()}
-    unit_values = np.array([values.get(identity(name, descriptions.ignore_case), 0.0) for name in names]) if parsed.value else None
+    values = {
+        identity(name, descriptions.ignore_case): value
+        for name, value in descriptions.values_by_name(found.dictionary.counts).items()
+    }
+    unit_values = (
+        np.array([values.get(identity(name, descriptions.ignore_case), 0.0) for name in names])
+        if parsed.value
+        else None
+    )
     shown = (labels.labels_in(table) or {}) | descriptions.labels_of(names)
     table = stored_patterns.with_counts(table, found.counts, baskets, unit_values)
     table = labels.labelled(table, labels.in_order_of(tables.names_of(table), shown or None))
@@ -73,9 +80,7 @@ def count(data: Any, patterns: Any, **options: Any) -> Any:
         "summary": describe(found, used, counted(len(table), result.noun)),
     }
     inputs = {*found.input.files, *files_named(Location.all_in(patterns))}
-    return RESULT_TYPES[result.parameters["format"]](
-        table, parameters, parsed.threads, inputs
-    )
+    return RESULT_TYPES[result.parameters["format"]](table, parameters, parsed.threads, inputs)
 
 
 def check_comparable(input: Read, known: Recipe | None, names: list[str]) -> None:

@@ -22,10 +22,18 @@ def check_has_items(baskets: Conversion) -> None:
 
 def as_result(format: str, table: pa.Table, baskets: Conversion, question: Question, *notes: str) -> Result:
     input, dictionary, options = baskets.input, baskets.dictionary, question.options
-    table = labels.labelled(table[: options.top], labels.in_order_of(tables.names_of(table), question.descriptions.labels))
+    table = labels.labelled(
+        table[: options.top], labels.in_order_of(tables.names_of(table), question.descriptions.labels)
+    )
     given = {"alpha": DEFAULT_ALPHA} | options.given(Comparing, Substituting, OfPatterns, OfSides, Testing)
-    summary = [*describe_input(input.name, input.recipe, dictionary), *notes, f"In force: {shlex.join(as_arguments(given))}."]
-    summary += describe_jobs(baskets.jobs) + ([] if len(table) else ["Nothing was found that chance could not explain."])
+    summary = [
+        *describe_input(input.name, input.recipe, dictionary),
+        *notes,
+        f"In force: {shlex.join(as_arguments(given))}.",
+    ]
+    summary += describe_jobs(baskets.jobs) + (
+        [] if len(table) else ["Nothing was found that chance could not explain."]
+    )
     parameters = {
         "format": format,
         "input": input.name,

@@ -1,18 +1,18 @@
 """Fit a model."""
 
-from kavosh.baskets.descriptions import Descriptions
-from kavosh.results import labels, tables
-from kavosh.stages.sample_baskets import drawn_sample
 from typing import Any
 
 from kavosh.api.results import Model
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.common.version import MODEL_VERSION
 from kavosh.learning.fitting import learn
 from kavosh.mining.summary import about_items, describe_input, describe_jobs
 from kavosh.options.commands import Fit, takes
 from kavosh.options.groups import Recency, Targeting
 from kavosh.options.options import Options
+from kavosh.results import labels, tables
 from kavosh.runners.registry import runner_for
+from kavosh.stages.sample_baskets import drawn_sample
 
 
 @takes(Fit)

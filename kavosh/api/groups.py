@@ -27,18 +27,32 @@ def mined_by_group(command: str, data: Any, options: Options) -> Result:
         named = zip(dictionary.names, dictionary.counts.tolist(), strict=True)
         sizes = {name.removeprefix(MARK): count for name, count in named if count and name.startswith(MARK)}
         if not 0 < len(sizes) <= MOST_GROUPS:
-            raise InputError(f"--group-by makes {counted(len(sizes), 'group')}, and takes from 1 to {MOST_GROUPS:,}. Check its column, and any --where.")
+            raise InputError(
+                f"--group-by makes {counted(len(sizes), 'group')}, and takes from 1 to {MOST_GROUPS:,}. "
+ "Check its column, and any --where."
+            )
         question = Question(command, options, input.recipe, dictionary)
         output = baskets.run(MINE_GROUPS, Groups(command, input.recipe, dictionary))
-        parts = sorted((each for each in output if isinstance(each, GroupResult)), key=lambda each: (order_of(each.group), each.first))
+        parts = sorted(
+            (each for each in output if isinstance(each, GroupResult)),
+            key=lambda each: (order_of(each.group), each.first),
+        )
     table = pa.concat_tables(each.rows for each in parts)
     if len(table) > options.max_results:
-        raise TooLargeError(f"The groups have {len(table):,} rows in all, past --max-results. Raise the support, or pass --top.")
-    groups = arrays.take(arrays.texts([each.group for each in parts]), np.arange(len(parts)).repeat([len(each.rows) for each in parts]))
+        raise TooLargeError(
+            f"The groups have {len(table):,} rows in all, past --max-results. Raise the support, or pass --top."
+        )
+    groups = arrays.take(
+        arrays.texts([each.group for each in parts]), np.arange(len(parts)).repeat([len(each.rows) for each in parts])
+    )
     parameters = parameters_of(question, input.name, len(table), RunReport(passes=baskets.jobs))
-    parameters["summary"].append(f"Mined {counted(len(sizes), 'group')} apart, each with its own counts, thresholds and --top.")
+    parameters["summary"].append(
+        f"Mined {counted(len(sizes), 'group')} apart, each with its own counts, thresholds and --top."
+    )
     parameters |= {"in_order": True, "groups": {name: sizes[name] for name in sorted(sizes, key=order_of)}}
-    return RESULT_TYPES[command](with_codes(table.add_column(0, "group", groups).combine_chunks()), parameters, options.threads, input.files)
+    return RESULT_TYPES[command](
+        with_codes(table.add_column(0, "group", groups).combine_chunks()), parameters, options.threads, input.files
+    )
 
 
 def order_of(group: str) -> tuple[bool, int, str]:

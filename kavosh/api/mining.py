@@ -1,6 +1,5 @@
 """Mine itemsets and rules."""
 
-lazy from kavosh.api.groups import mined_by_group
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -14,6 +13,7 @@ from kavosh.options.options import Options
 from kavosh.results.destination import Destination
 from kavosh.runners.registry import runner_for
 from kavosh.runners.runner import Mined
+lazy from kavosh.api.groups import mined_by_group
 
 
 @takes(MineItemsets)

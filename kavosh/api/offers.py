@@ -1,6 +1,5 @@
 """Make offers for every basket, or give each its chance of a target."""
 
-lazy from kavosh.offers.model_index import check_ranks_a_model
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +24,7 @@ from kavosh.runners.inputs import to_read_twice
 from kavosh.runners.registry import runner_for
 from kavosh.sources.files.listing import files_named
 lazy from kavosh.api.fitting import fitted
+lazy from kavosh.offers.model_index import check_ranks_a_model
 
 
 @takes(Recommend)
@@ -94,7 +94,15 @@ def asked_of(command: str, data: Any, rules: Any, given: dict[str, Any]) -> Aske
         )
     stock = [each for each in (offering.available, options.catalogue) if isinstance(each, str)]
     files = files_named([*Location.all_in(rules), *Location.all_in(stock)])
-    return Asked(data, replace(options, time=None, value=None), index, n, known, files, loaded.parameters if rules is None else {})
+    return Asked(
+        data,
+        replace(options, time=None, value=None),
+        index,
+        n,
+        known,
+        files,
+        loaded.parameters if rules is None else {},
+    )
 
 
 def check_can_fit(command: str, options: Options, offering: Offering, campaign: Campaign) -> None:

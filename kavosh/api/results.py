@@ -254,7 +254,10 @@ class Offerer(Result):
         """A local list is read again only once it has changed."""
         key = (path, Path(path).stat().st_mtime_ns if Path(path).is_file() else time.time_ns())
         if (items := self._stock.get(key)) is None:
-            known = [*map(name_of, tables.names_of(self._table).to_pylist()), *(labels.labels_in(self._table) or {}).values()]
+            known = [
+                *map(name_of, tables.names_of(self._table).to_pylist()),
+                *(labels.labels_in(self._table) or {}).values(),
+            ]
             self._stock = {key: (items := items_in_stock(path, known, self.parameters.get("recipe", {}).get("item")))}
         return items
 

@@ -52,7 +52,7 @@ class Descriptions:
         if (catalogue := self.extras.catalogue) and (texts := catalogue.columns.get(self.extras.label or "")):
             return {name: label for name in names if (label := texts[catalogue.row_of(name)])}
         known = {identity(name, self.ignore_case): label for name, label in (self.labels or {}).items()}
-        return {name: label for name in names if (label := known.get(identity(name, self.ignore_case)))}
+        return {name: label for name in names if (label := known.get(identity(name, self.ignore_case), ""))}
 
     @cached_property
     def members(self) -> dict[str, dict[int, set[int]]]:
@@ -74,7 +74,10 @@ class Descriptions:
                 for item in items:
                     found[item].add(value)
         for values in self.members.values():
-            found |= {value: set.intersection(*(found[item] for item in items)).difference(values) for value, items in values.items()}
+            found |= {
+                value: set.intersection(*(found[item] for item in items)).difference(values)
+                for value, items in values.items()
+            }
         return dict(found)
 
     def kinds(self, given: str) -> dict[int, list[str]]:
@@ -84,7 +87,10 @@ class Descriptions:
             raise OptionError(f"These baskets were read without {given!r}. Pass the original input.")
         found = self.texts(column)
         for values in self.members.values():
-            found |= {value: sorted({text for item in items for text in found.get(item, ())}) for value, items in values.items()}
+            found |= {
+                value: sorted({text for item in items for text in found.get(item, ())})
+                for value, items in values.items()
+            }
         return found
 
     @cached_property
@@ -92,7 +98,9 @@ class Descriptions:
         """Each item's money in a log, by group."""
         found: dict[str, Counter[int]] = defaultdict(Counter)
         for column, scale in ((UNITS, 10**6), (MILLIONTHS, 1)):
-            for item, group, amount in self.dictionary.facts[column].entries() if column in self.dictionary.facts else ():
+            for item, group, amount in (
+                self.dictionary.facts[column].entries() if column in self.dictionary.facts else ()
+            ):
                 found[identity(group, self.ignore_case)][self.codes[identity(item, self.ignore_case)]] += amount * scale
         return found
 
@@ -113,19 +121,29 @@ class Descriptions:
 
     def values_by_name(self, counts: Ints) -> dict[str, float]:
         values = self.unit_values(counts)
-        return {} if values is None else {name: value for name, value in zip(self.dictionary.names, values.tolist(), strict=True) if value}
+        return (
+            {}
+            if values is None
+            else {name: value for name, value in zip(self.dictionary.names, values.tolist(), strict=True) if value}
+        )
 
     def uncatalogued(self) -> list[str]:
         """A line for the summary, if the catalogue lacks any item."""
         if not (catalogue := self.extras.catalogue):
             return []
         others = (MARK, *(f"{level}=" for level in self.extras.levels))
-        held = (name for name, count in zip(self.dictionary.names, self.dictionary.counts.tolist(), strict=True) if count)
+        held = (
+            name for name, count in zip(self.dictionary.names, self.dictionary.counts.tolist(), strict=True) if count
+        )
         items = [name for name in held if not name.startswith(others)]
         missing = sorted(name for name in items if catalogue.row_of(name) == len(catalogue.items))
         if items and len(missing) == len(items):
             raise matches_no_item(catalogue.name, missing)
-        return [f"The catalogue lacks {counted(len(missing), 'item')}, kept all the same: {listed(missing, 5)}."] if missing else []
+        return (
+            [f"The catalogue lacks {counted(len(missing), 'item')}, kept all the same: {listed(missing, 5)}."]
+            if missing
+            else []
+        )
 
 
 def matches_no_item(catalogue: str, items: list[str]) -> InputError:

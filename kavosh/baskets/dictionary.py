@@ -1,18 +1,18 @@
 """The item dictionary: every item's name and count, which is all that planning a search needs."""
 
-from itertools import compress
-from kavosh.baskets.facts import FactCounter, Facts
-from kavosh.baskets.markers import MARK
 import threading
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
+from kavosh.baskets.facts import FactCounter, Facts
 from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.markers import MARK
 from kavosh.baskets.rows import Rows, item_counts
 from kavosh.errors import InputError
 from kavosh.kernels.types import MAX_BASKETS, Ints
@@ -94,7 +94,9 @@ class ItemCounter:
     def dictionary(self) -> Dictionary:
         names = self.coder.names
         counts = np.pad(self._counts, (0, len(names) - len(self._counts)))
-        return Dictionary(names, counts, self._baskets, self.coder.item_type, dict(+self.skipped), facts=self.facts.facts())
+        return Dictionary(
+            names, counts, self._baskets, self.coder.item_type, dict(+self.skipped), facts=self.facts.facts()
+        )
 
 
 def added_up(dictionaries: Iterable[Dictionary], ignore_case: bool) -> Dictionary:

@@ -1,6 +1,5 @@
 """What a log's rows say of its items, beyond their baskets: their texts in some columns, and their money."""
 
-from kavosh.common import arrays
 import threading
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kavosh.baskets.item_codes import ItemCoder
+from kavosh.common import arrays
 from kavosh.kernels.types import NO_ID, Floats, Ids, Ints
 
 # Money is added up in whole numbers, so that no order of adding changes it. Their texts are the rows' groups.
@@ -58,7 +58,10 @@ class FactCounter:
             texts = [self.texts.names[code] if code != NO_ID else "" for code in (pairs & NO_ID).tolist()]
             return Tally([self.coder.names[code] for code in (pairs >> 32).tolist()], texts, amounts.tolist())
 
-        return {column: tally(*summed(*map(np.concatenate, zip(*parts, strict=True)))) for column, parts in self._parts.items()}
+        return {
+            column: tally(*summed(*map(np.concatenate, zip(*parts, strict=True))))
+            for column, parts in self._parts.items()
+        }
 
 
 def summed(pairs: Ints, amounts: Ints | None) -> tuple[Ints, Ints]:

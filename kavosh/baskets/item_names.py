@@ -1,11 +1,11 @@
 """Which items a name in an option stands for, and which of a table's columns an item comes from."""
 
-from kavosh.baskets.descriptions import Descriptions
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.item_codes import identity, tidy
 from kavosh.baskets.recipe import Recipe, fold
@@ -18,7 +18,9 @@ class ItemFinder:
     def __init__(self, names: Sequence[str], recipe: Recipe, labels: Mapping[str, str] | None = None) -> None:
         self.names, self.ignore_case, self.labels = names, recipe.ignore_case, dict(labels or {})
         self.codes = {identity(name, self.ignore_case): code for code, name in enumerate(names)}
-        self.columns = {fold(name): name for name in (*(each.name for each in recipe.attributes), *recipe.extras.levels)}
+        self.columns = {
+            fold(name): name for name in (*(each.name for each in recipe.attributes), *recipe.extras.levels)
+        }
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -65,7 +67,10 @@ def refuse_another_spelling(option: str, missing: list[str], names: Sequence[str
 def not_an_item(option: str, name: str, dictionary: Dictionary, recipe: Recipe) -> OptionError:
     commonest = [dictionary.names[code] for code in np.argsort(-dictionary.counts)[:50_000].tolist()]
     labels = Descriptions(dictionary, recipe).labels or {}
-    hint = did_you_mean(tidy(name), [*commonest, *filter(None, map(labels.get, commonest))]) or f" The commonest are {listed(commonest[:5])}."
+    hint = (
+        did_you_mean(tidy(name), [*commonest, *filter(None, map(labels.get, commonest))])
+        or f" The commonest are {listed(commonest[:5])}."
+    )
     if fold(name.partition("=")[0]) in map(fold, recipe.left_out):
         hint = " Its column was left out, because it looks like an id."
     return OptionError(f"{option} {tidy(name)!r} is not an item of the input.{hint}")

@@ -1,11 +1,11 @@
 """The recipe: what an input's rows and columns mean. It is settled once, and tasks never guess."""
 
-from kavosh.baskets.catalogue import Catalogue
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from kavosh.baskets.catalogue import Catalogue
 from kavosh.baskets.item_codes import tidy
 from kavosh.common.phrases import did_you_mean, listed
 from kavosh.errors import InputError

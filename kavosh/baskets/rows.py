@@ -4,8 +4,8 @@ A row is the paper's Rule-Key, kept as the positions of its set bits. Its weight
 that have this key.
 """
 
-from itertools import chain
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np

@@ -1,6 +1,5 @@
 """The Kavosh format: collapsed, weighted baskets in one Parquet file, with the recipe that made them."""
 
-from kavosh.errors import OptionError
 import json
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking, regrouped
 from kavosh.common import arrays
 from kavosh.common.version import METADATA_KEY
+from kavosh.errors import OptionError
 
 # A job's parts also have their dictionaries, which spare the mining its first job.
 DICTIONARY_KEY = b"kavosh.dictionary"

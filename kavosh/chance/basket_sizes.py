@@ -5,6 +5,7 @@ sampling. The odds are fitted so that every item is expected in as many baskets 
 and counts c and d are then expected together in (v d - w c) / (v - w) baskets (Chen, Dempster and Liu 1994).
 """
 
+from kavosh.baskets.sizes import size_classes
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,6 +55,13 @@ class SizeModel(NamedTuple):
         are_equal = np.abs(v - w) < 1e-9 * w
         w, d = np.where(are_equal, w * (1 + NUDGE), w), np.where(are_equal, self.nudged[those], d)
         return ((v * d - w * c) / (v - w)).clip(0, np.minimum(self.counts[these], self.counts[those]))
+
+
+def models_by_class(counts: Ints, sizes: Ints) -> list[SizeModel]:
+    """One for each class of size that can hold a pair, with odds of its own. `counts` has a row for each class."""
+    classes = size_classes(np.arange(len(sizes)))
+    used = np.unique(classes[2:][sizes[2:] > 0]).tolist()
+    return [SizeModel.of(counts[each], np.trim_zeros(sizes * (classes == each), "b")) for each in used]
 
 
 @kernel

@@ -14,7 +14,9 @@ NEGLIGIBLE, HUGE = 1e-17, 1e100
 def log_p_of_so_few(counts: Ints, tries: Ints, expected: Floats) -> Floats:
     """The binomial's lower tail, for counts below those expected."""
     found = np.empty(len(counts))
-    _log_lower_tails(counts.astype(np.float64), tries.astype(np.float64), np.minimum(expected / tries, 1 - 1e-12), found)
+    _log_lower_tails(
+        counts.astype(np.float64), tries.astype(np.float64), np.minimum(expected / tries, 1 - 1e-12), found
+    )
     return found
 
 
@@ -33,8 +35,8 @@ def _log_lower_tails(counts: Floats, tries: Floats, chances: Floats, found: Floa
 def log_tails_of_odds_ratios(a: Ints, b: Ints, ratios: Floats) -> Floats:
     """Zelen's test, of whether one 2 x 2 table's odds ratio is so many times another's.
 
-    Each of `a` and `b` has a row for each rule: its count, its antecedent's, its consequent's, and the baskets. Given all
-    those but how the rule's baskets divide, the two columns are the chances that side a has so few, and so many.
+    Each of `a` and `b` has a row for each rule: its count, its antecedent's, its consequent's, and the baskets. Given
+    all those but how the rule's baskets divide, the two columns are the chances that side a has so few, and so many.
     """
     found = np.empty((len(a), 2))
     _log_tails(np.ascontiguousarray(a, np.float64), np.ascontiguousarray(b, np.float64), ratios, found)

@@ -13,7 +13,7 @@ from kavosh.kernels.types import Ints
 
 
 class Pairs(NamedTuple):
-    """Item `i` is paired with the next `starts[i + 1] - starts[i]` items, and those pairs are numbered from its start."""
+    """Item `i` is paired with the next `starts[i + 1] - starts[i]` items, in pairs numbered from its start."""
 
     starts: Ints
 

@@ -85,5 +85,7 @@ class MiningJob(MRJob):
         except KavoshError as error:
             sys.exit(f"{ERROR_MARK}{error}")
         if options.runner != "embedded" or options.group_by:
-            sys.exit(f"{ERROR_MARK}Other algorithms, the stores and --group-by need a driver. Run the script with -r hadoop.")
+            sys.exit(
+                f"{ERROR_MARK}Other algorithms, the stores and --group-by need a driver. Run the script with -r hadoop."
+            )
         return OneJob(self.command, options, self.options.run_mapper).sandbox(self.stdin, self.stdout, self.stderr)

@@ -103,7 +103,9 @@ class Condition:
     def takes(self, types: dict[str, pa.DataType]) -> bool:
         """Whether its functions and operators exist for columns of these types."""
         try:
-            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).project(f"({self.sql}\n)")
+            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).project(
+                f"({self.sql}\n)"
+            )
         except duckdb.Error:
             return False
         return True

@@ -36,7 +36,11 @@ def check_options_apply(sources: list[Source], options: Options) -> None:
 def check_fits_layout(recipe: Recipe, options: Options, source: Source) -> None:
     given = options.given(Reading)
     for name, layout in LAYOUT_OPTIONS.items():
-        if name in given and recipe.layout != layout and not (name == "decimal" and (options.where or options.value or options.split)):
+        if (
+            name in given
+            and recipe.layout != layout
+            and not (name == "decimal" and (options.where or options.value or options.split))
+        ):
             raise OptionError(f"{flag_of(name)} is for {layout}s, and {source.name} has the {recipe.layout} layout.")
     is_split = recipe.layout == "baskets" and recipe.item not in (None, *source.sample.list_columns)
     if options.item_separator and not is_split:

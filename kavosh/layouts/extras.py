@@ -20,17 +20,22 @@ lazy from kavosh.layouts.catalogues import as_source, read_catalogue
 lazy from kavosh.layouts.row_extras import RowExtras
 
 
-def with_extras(recipe: Recipe, source: Source, options: Options, some_items: Callable[[Source, Recipe], set[str]]) -> Recipe:
+def with_extras(
+    recipe: Recipe, source: Source, options: Options, some_items: Callable[[Source, Recipe], set[str]]
+) -> Recipe:
     """And with all its other particulars."""
     sources, is_log, format = source.members(), recipe.layout == "log", options.date_format or recipe.date_format
     catalogue = read_catalogue(options.catalogue, recipe, some_items(source, recipe)) if options.catalogue else None
     table = as_source(catalogue) if catalogue and catalogue.columns else None
     # Only a log has a row for each item.
-    joined, of_items = table if is_log else None, sources if is_log else [table] if table else []
+    joined = table if is_log else None
+    of_items: list[Source] = sources if is_log else [table] if table else []
 
     def item_rows(option: str) -> list[Source]:
         if not of_items:
-            raise OptionError(f"{option} needs a column that describes items, and {source.name} is no log. Add --catalogue FILE.")
+            raise OptionError(
+                f"{option} needs a column that describes items, and {source.name} is no log. Add --catalogue FILE."
+            )
         return of_items
 
     def described(name: str | None, option: str) -> str | None:
@@ -69,7 +74,9 @@ def with_extras(recipe: Recipe, source: Source, options: Options, some_items: Ca
     return recipe.with_particulars(extras=extras)
 
 
-def judged(catalogue: Catalogue, table: Table, where: Formula | None, value: Formula | None, recipe: Recipe) -> Catalogue:
+def judged(
+    catalogue: Catalogue, table: Table, where: Formula | None, value: Formula | None, recipe: Recipe
+) -> Catalogue:
     """With `--where` and `--value` worked out for each of its rows."""
     size, piece = len(table.table), Records(table.table, table.name)
     columns = dict(zip(piece.columns, piece.read(piece.columns), strict=True))

@@ -1,6 +1,5 @@
 """`--where`: keep the rows that meet a condition. Text is compared as the numbers and dates that it spells."""
 
-from kavosh.layouts.joining import WithCatalogue
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from kavosh.common import arrays
 from kavosh.errors import InputError, Place
 from kavosh.kernels.types import Flags, Ints
 from kavosh.layouts import dates, keys
+from kavosh.layouts.joining import WithCatalogue
 from kavosh.sources.source import Piece
 lazy from kavosh.common.conditions import Condition
 lazy from kavosh.layouts.table import numbers
@@ -61,7 +61,12 @@ class Filtered(Piece):
 
 
 def as_table(
-    names: Sequence[tuple[str, Spelling]], columns: Sequence[pa.Array], rows: int, recipe: Recipe, piece: Piece, option: str
+    names: Sequence[tuple[str, Spelling]],
+    columns: Sequence[pa.Array],
+    rows: int,
+    recipe: Recipe,
+    piece: Piece,
+    option: str,
 ) -> pa.Table:
     """The columns as an expression sees them. One that names none still needs the number of rows."""
     values = (typed(each, spelling, recipe, piece, option) for each, (_, spelling) in zip(columns, names, strict=True))

@@ -1,7 +1,7 @@
 """What a recipe needs of the whole input before any basket can be read: a table's bins, and the latest time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from kavosh.baskets.recipe import Recipe

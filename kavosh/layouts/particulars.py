@@ -65,7 +65,12 @@ def check_order_is_known(spelling: Spelling, source: Source) -> None:
 
 
 def where_columns(
-    sql: str, sources: list[Source], options: Options, format: str | None, catalogue: Source | None = None, option: str = "--where"
+    sql: str,
+    sources: list[Source],
+    options: Options,
+    format: str | None,
+    catalogue: Source | None = None,
+    option: str = "--where",
 ) -> tuple[tuple[str, Spelling], ...]:
     """How each column of an expression is to be read, by its cells and by what the expression does with it."""
     condition, first = condition_of(sql, option), sources[0]
@@ -99,7 +104,9 @@ def column_named(name: str, sources: list[Source], catalogue: Source | None) -> 
     own = sources[0].sample.columns
     if catalogue is None or fold(name) in map(fold, own):
         return find_columns([name], own, sources[0].name)[0], sources
-    return find_columns([name], [*own, *catalogue.sample.columns], f"{sources[0].name} with its catalogue")[0], [catalogue]
+    return find_columns([name], [*own, *catalogue.sample.columns], f"{sources[0].name} with its catalogue")[0], [
+        catalogue
+    ]
 
 
 def cells_in(sources: list[Source], column: str) -> Iterator[str]:

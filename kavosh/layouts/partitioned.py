@@ -102,7 +102,9 @@ def probed_files(files: list[DataFile], columns: list[str]) -> Iterator[DataFile
 
 def with_key_checked(recipe: Recipe, table: FileSet, is_chosen: bool) -> Recipe:
     """Ask about a key that we have chosen, if it recurs. One that the user named is obeyed."""
-    basket = tuple(dict.fromkeys([*recipe.basket, *(name for name in table.partition_columns if name == recipe.extras.group)]))
+    basket = tuple(
+        dict.fromkeys([*recipe.basket, *(name for name in table.partition_columns if name == recipe.extras.group)])
+    )
     if recipe.layout != "log" or recipe.item is None or not outside_key(basket, recipe.item, table):
         return recipe
     probe, key = Probe.of(basket, recipe.item, table), " + ".join(basket)

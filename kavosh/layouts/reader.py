@@ -1,11 +1,9 @@
 """Settle how the inputs read, then read them into baskets, in blocks and on every thread."""
 
-from kavosh.sources.files.listing import files_named
 from collections import deque
-from itertools import islice
-from kavosh.layouts.particulars import cells_in
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TypeGuard
 
 import pyarrow as pa
@@ -29,23 +27,25 @@ from kavosh.layouts import keys, partitioned
 from kavosh.layouts.agreement import check_agrees, check_options_apply
 from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
 from kavosh.layouts.choosing import choose_recipe, columns_named
+from kavosh.layouts.extras import with_extras
 from kavosh.layouts.filtering import filtered
+from kavosh.layouts.joining import as_catalogued
 from kavosh.layouts.log.quantities import quantity_column
 from kavosh.layouts.log.rows import group_entries, in_groups
 from kavosh.layouts.onehot import read_onehot
-from kavosh.layouts.extras import with_extras
-from kavosh.layouts.joining import as_catalogued
-lazy from kavosh.layouts.row_extras import with_markers
+from kavosh.layouts.particulars import cells_in
 from kavosh.layouts.times import periods_in
 from kavosh.options.declaring import flag_of
 from kavosh.options.groups import Describing
 from kavosh.options.options import Options
 from kavosh.sources.files.file_set import FileSet
+from kavosh.sources.files.listing import files_named
 from kavosh.sources.source import Piece, Source
 from kavosh.sources.stored import whole_batches
 from kavosh.sources.text.lines import Lines
 from kavosh.storage.schemes import Storage
 lazy from kavosh.layouts.first_pass import Overview, closed
+lazy from kavosh.layouts.row_extras import with_markers
 lazy from kavosh.layouts.table.rows import read_table
 
 
@@ -71,7 +71,10 @@ class Input:
     @property
     def files(self) -> Collection[Identity]:
         catalogue = self.recipe.extras.catalogue
-        return {*self.source.identities, *files_named([Location(catalogue.location)] if catalogue and catalogue.location else [])}
+        return {
+            *self.source.identities,
+            *files_named([Location(catalogue.location)] if catalogue and catalogue.location else []),
+        }
 
     def pieces(self, title: str, threads: int) -> Iterator[Piece]:
         activity = progress.begin(title, self.source.nbytes)

@@ -1,8 +1,7 @@
 """What rows hold beside their items: markers of their group or side, ancestors, and facts about the items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +25,9 @@ MOST_VALUE = 10**13
 class RowExtras:
     """Of one piece. `columns` has those that the recipe's extras take `of_each_row`."""
 
-    def __init__(self, columns: Mapping[str, pa.Array], size: int, piece: Piece, recipe: Recipe, facts: FactCounter) -> None:
+    def __init__(
+        self, columns: Mapping[str, pa.Array], size: int, piece: Piece, recipe: Recipe, facts: FactCounter
+    ) -> None:
         self.columns, self.size, self.piece, self.recipe, self.extras = columns, size, piece, recipe, recipe.extras
         self.facts, coded = facts, filter(None, [*recipe.extras.tallied, recipe.extras.group])
         self.texts = {name: cells.item_codes(columns[name], facts.texts) for name in coded}

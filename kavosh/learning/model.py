@@ -12,8 +12,6 @@ from kavosh.kernels.types import Floats, Ints, Lists
 from kavosh.learning.features import as_rows
 from kavosh.results import tables
 
-# The least number of other items in each class of basket, which a model of targets weighs too.
-SIZE_CLASSES = (0, 1, 2, 3, 4, 6, 9, 14, 23)
 
 
 class Fitted(NamedTuple):
@@ -50,7 +48,3 @@ class Fitted(NamedTuple):
         return pa.Table.from_arrays(
             [*columns, *map(arrays.to_arrow, numbers.values())], ["antecedent", "consequent", *numbers]
         )
-
-
-def size_classes(lengths: Ints) -> Ints:
-    return np.searchsorted(SIZE_CLASSES, lengths, "right") - 1

@@ -14,7 +14,7 @@ from kavosh.baskets.rows import Rows, concatenate, recode, room_for, shape_of
 from kavosh.kernels.types import NO_ID, Flags, Floats, Ints
 from kavosh.learning.features import Features, antecedents_of, as_rows
 from kavosh.learning.logistic import Examples, Penalties, regressed
-from kavosh.learning.model import SIZE_CLASSES, size_classes
+from kavosh.baskets.sizes import SIZE_CLASSES, size_classes
 from kavosh.learning.pair_sums import Holders, pair_sums, sums_by_basket, sums_by_feature
 from kavosh.learning.trials import count_in_rows
 

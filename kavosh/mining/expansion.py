@@ -15,7 +15,6 @@ from kavosh.mining.question import Question
 from kavosh.mining.search.state import Found
 from kavosh.mining.space import Space
 from kavosh.results import labels, tables
-from kavosh.results.contingency import Contingency
 
 CONSEQUENT_NUMBER = "consequent_number"
 Part = tuple[Found, Lengths]

@@ -1,8 +1,5 @@
 """The question: what the options ask of these baskets. It says nothing of how the answer is found."""
 
-from kavosh.baskets.descriptions import Descriptions
-from kavosh.errors import OptionError
-from kavosh.options.groups import RANKINGS
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -12,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.recipe import Recipe
+from kavosh.errors import OptionError
 from kavosh.kernels.ratios import in_64_bits
 from kavosh.kernels.types import UNLIMITED, Floats, Ints
 from kavosh.mining.families import Lengths
 from kavosh.mining.roles import Roles
+from kavosh.options.groups import RANKINGS
 from kavosh.options.options import Options
 
 

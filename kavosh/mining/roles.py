@@ -1,13 +1,13 @@
 """Which items the user's options name, and so what part each item may play."""
 
-from kavosh.baskets.descriptions import Descriptions
-from kavosh.baskets.markers import are_markers
 from dataclasses import dataclass
 
 import numpy as np
 
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.item_names import ItemFinder, not_an_item
+from kavosh.baskets.markers import are_markers
 from kavosh.baskets.recipe import Recipe
 from kavosh.errors import OptionError
 from kavosh.kernels.types import Flags

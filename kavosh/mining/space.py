@@ -1,7 +1,6 @@
 """The search space of a question: which items get a rank, what each may do, and the search's goal."""
 
 from collections import defaultdict
-from kavosh.mining.search.kin import Kin
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +13,7 @@ from kavosh.baskets.rule_keys import Ranking
 from kavosh.kernels.types import UNLIMITED, Flags, Floats, Ids, Ints, Records
 from kavosh.mining.question import Question, Redundancy
 from kavosh.mining.search.goal import CONSEQUENT, Goal, Kind, Perfect
+from kavosh.mining.search.kin import Kin
 
 KINDS = {"closed": Kind.CLOSED, "maximal": Kind.MAXIMAL}
 

@@ -1,31 +1,38 @@
 """Say what was read, which thresholds and limits were in force, and what to try if nothing was found."""
 
-import numpy as np
-import pyarrow as pa
-from kavosh.baskets.cells import name_of
-from kavosh.baskets.descriptions import Descriptions
-from kavosh.baskets.markers import are_markers
-from kavosh.results import tables
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from kavosh.baskets.cells import name_of
 from kavosh.baskets.converted import Converted
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import Dictionary
+from kavosh.baskets.markers import are_markers
 from kavosh.baskets.recipe import Recipe
 from kavosh.common.phrases import counted, listed, sized
 from kavosh.mining.findings import RunReport
 from kavosh.mining.question import Question
 from kavosh.options.declaring import flag_of, spelled
 from kavosh.options.groups import Mining, OfItemsets, OfRules
+from kavosh.results import tables
 
 FEWEST_TO_FILL = 10
 
 
 def describe_input(name: str, recipe: Recipe, dictionary: Dictionary) -> list[str]:
-    items = np.count_nonzero(dictionary.counts[~are_markers(dictionary.names)] if recipe.extras.has_markers else dictionary.counts)
+    items = np.count_nonzero(
+        dictionary.counts[~are_markers(dictionary.names)] if recipe.extras.has_markers else dictionary.counts
+    )
     lines = [f"Read {name}: {recipe}.", f"{counted(dictionary.baskets, 'basket')}, {counted(int(items), 'item')}."]
-    lines += [*describe_skipped(dictionary.skipped), *recipe.particulars.notes, *Descriptions(dictionary, recipe).uncatalogued()]
+    lines += [
+        *describe_skipped(dictionary.skipped),
+        *recipe.particulars.notes,
+        *Descriptions(dictionary, recipe).uncatalogued(),
+    ]
     if twins := dictionary.twins():
         examples = listed([" / ".join(names) for names in twins], 3)
         by_case = any(len(set(map(str.casefold, names))) < len(names) for names in twins)
@@ -77,14 +84,23 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
 def about_items(descriptions: Descriptions, dictionary: Dictionary) -> dict[str, Any]:
     """What later offers and counts need to know."""
     extras = descriptions.extras
-    found = {"labelled": bool(extras.label), "levels": list(extras.levels), "values": not extras.group and descriptions.values_by_name(dictionary.counts)}
+    found = {
+        "labelled": bool(extras.label),
+        "levels": list(extras.levels),
+        "values": not extras.group and descriptions.values_by_name(dictionary.counts),
+    }
     return {name: value for name, value in found.items() if value}
 
 
 def one_consequent_fills(table: pa.Table, question: Question) -> list[str]:
     """A note, if most of the best rules lead to one item, such as postage."""
     options = question.options
-    if not (question.is_for_rules and question.top) or options.target or options.per_consequent or len(table) < FEWEST_TO_FILL:
+    if (
+        not (question.is_for_rules and question.top)
+        or options.target
+        or options.per_consequent
+        or len(table) < FEWEST_TO_FILL
+    ):
         return []
     uses = np.bincount(tables.rows_of(table["consequent"]).items)
     if 2 * uses.max() <= len(table):

@@ -81,9 +81,5 @@ def at_a_date(baskets: Converted, date: str, keeps_dates: bool) -> tuple[Convert
     codes = np.where(is_past, np.arange(len(is_past)) if keeps_dates else history.items, NO_ID).astype(np.uint32)
     names = ranking.names if keeps_dates else history.names
     training = for_training(baskets, f"{baskets.name} before {date}", names, recode(history.rows, codes), 0)
-    recipe = (
-        baskets.recipe
-        if keeps_dates
-        else baskets.recipe.with_particulars(time=None)
-    )
+    recipe = baskets.recipe if keeps_dates else baskets.recipe.with_particulars(time=None)
     return replace(training, recipe=recipe), history

@@ -1,9 +1,9 @@
 """Rules or a model, indexed to answer one question: what to offer this basket?"""
 
-from functools import cached_property
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -128,6 +128,13 @@ class OfferIndex(ABC):
         label = [] if shown is None else [("item_label", arrays.take(shown, self.items[best.offers[rows, places]]))]
         scores = [] if best.scores is None else [("score", arrays.to_arrow(best.scores[rows, places]))]
         columns = dict(
-            [("basket", arrays.take(baskets, rows)), ("rank", arrays.to_arrow(places + 1)), item, *label, *scores, *reasons]
+            [
+                ("basket", arrays.take(baskets, rows)),
+                ("rank", arrays.to_arrow(places + 1)),
+                item,
+                *label,
+                *scores,
+                *reasons,
+            ]
         )
         return labels.labelled(pa.Table.from_arrays(list(columns.values()), list(columns)), shown)

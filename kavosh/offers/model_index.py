@@ -1,6 +1,5 @@
 """Offers and scores from a model: an item's score is the sum of the weights of the rules that the basket meets."""
 
-from kavosh.results.labels import labelled
 import shlex
 from typing import Any, ClassVar
 
@@ -15,11 +14,12 @@ from kavosh.errors import InputError, OptionError
 from kavosh.kernels.types import NO_ID, Flags, Floats, Ids, Ints
 from kavosh.learning.features import Features
 from kavosh.learning.logistic import probability
-from kavosh.learning.model import SIZE_CLASSES, size_classes
+from kavosh.baskets.sizes import SIZE_CLASSES, size_classes
 from kavosh.learning.targets import one_target
 from kavosh.learning.trials import count_in_rows
 from kavosh.offers.index import Best, OfferIndex, Wish
 from kavosh.offers.summing import Chosen, Sums
+from kavosh.results.labels import labelled
 from kavosh.results.tables import rows_of
 
 
@@ -83,7 +83,8 @@ class ModelIndex(OfferIndex):
 
     @property
     def method(self) -> str:
-        return f"Ranked by a model of {counted(len(self.rules), 'weighted rule')}{', and by expected value' if self.wish.by else ''}."
+        by_value = ", and by expected value" if self.wish.by else ""
+        return f"Ranked by a model of {counted(len(self.rules), 'weighted rule')}{by_value}."
 
 
 def check_ranks_a_model(by: str | None) -> None:
@@ -125,7 +126,9 @@ class TargetIndex(ModelIndex):
         )
         scores = probability(log_odds) * (self.unit_values.take(chosen.items, mode="clip") if self.wish.by else 1)
         order = np.argsort(np.where(chosen.items == NO_ID, np.inf, -scores), axis=1, kind="stable")[:, :n]
-        return Best(np.take_along_axis(self.numbers_of(chosen), order, 1), np.take_along_axis(scores, order, 1).round(9))
+        return Best(
+            np.take_along_axis(self.numbers_of(chosen), order, 1), np.take_along_axis(scores, order, 1).round(9)
+        )
 
 
 class ChanceIndex(TargetIndex):

@@ -1,7 +1,5 @@
 """Offers from mined rules: each item comes with the best rule that leads to it."""
 
-from kavosh.errors import OptionError
-from kavosh.results.contingency import Contingency
 from typing import Any
 
 import numpy as np
@@ -11,11 +9,13 @@ from kavosh.baskets.prefix_tree import Conditions, no_absences
 from kavosh.baskets.rows import Rows, recode
 from kavosh.common import arrays
 from kavosh.common.phrases import counted
+from kavosh.errors import OptionError
 from kavosh.kernels.types import Ids
 from kavosh.offers import matching
 from kavosh.offers.index import Best, OfferIndex, Wish
 from kavosh.options.groups import OFFER_RANKINGS
 from kavosh.results import ordering
+from kavosh.results.contingency import Contingency
 from kavosh.results.tables import RULE_COUNTS, rows_of
 
 SHOWN = {"confidence": "confidence", "lift": "lift", "because": "antecedent", "because_absent": "antecedent_absent"}
@@ -27,7 +27,11 @@ class RuleIndex(OfferIndex):
         self.by = wish.by or OFFER_RANKINGS[0]
         if self.by == "extra_value" and self.by not in table.column_names:
             raise OptionError("--by extra_value needs rules that were mined with --value.")
-        baskets = parameters.get("groups", {}).get(table["group"][0].as_py()) if "group" in table.column_names and len(table) else None
+        baskets = (
+            parameters.get("groups", {}).get(table["group"][0].as_py())
+            if "group" in table.column_names and len(table)
+            else None
+        )
         by = OFFER_RANKINGS[0] if self.by == "expected_value" else self.by
         rules = pa.concat_tables(ordering.best_first(table, by, baskets or parameters["baskets"], threads))
         columns = {name: arrays.whole(rules[name]) for name in rules.column_names}

@@ -1,8 +1,6 @@
 """Read baskets with their ids, and find the best offers for each, a block at a time."""
 
 import functools
-from kavosh.baskets.descriptions import Descriptions
-from kavosh.results import labels
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 lazy import pyarrow.compute as pc
 
+from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder, Translation
 from kavosh.baskets.item_names import ItemFinder, not_an_item
@@ -25,6 +24,7 @@ from kavosh.layouts.reader import Input, read_piece, read_with_keys
 from kavosh.mining.summary import describe_skipped
 from kavosh.offers.index import Best, OfferIndex
 from kavosh.options.options import Options
+from kavosh.results import labels
 from kavosh.results.totals import describe_totals
 from kavosh.results.writers import Writable
 from kavosh.sources.source import Piece
@@ -100,7 +100,9 @@ def once_exclusions_are_known(blocks: Iterable[Scored], index: OfferIndex, count
 class OfferTables:
     """Turns scored blocks into tables, numbering the baskets and keeping the totals."""
 
-    def __init__(self, index: OfferIndex, recipe: Recipe, counter: ItemCounter, threads: int, baskets_before: int = 0) -> None:
+    def __init__(
+        self, index: OfferIndex, recipe: Recipe, counter: ItemCounter, threads: int, baskets_before: int = 0
+    ) -> None:
         self.recipe, self.counter = recipe, counter
         self.index, self.threads, self.baskets_before = index, threads, baskets_before
         self.baskets = self.served = self.offers = 0
@@ -142,7 +144,9 @@ def likeliest_first(blocks: list[tuple[Best, pa.Array]]) -> Iterator[tuple[Best,
         yield Best(offers[rows], scores[rows]), arrays.take(ids, rows).cast(pa.string() if is_text else ids.type)
 
 
-def offers_as_they_come(blocks: Iterable[Scored], offers: OfferTables, input_name: str, fitting: Sequence[str] = ()) -> Writable:
+def offers_as_they_come(
+    blocks: Iterable[Scored], offers: OfferTables, input_name: str, fitting: Sequence[str] = ()
+) -> Writable:
     """To be taken once. The counter has the input's items and skipped rows by then, and the parameters are complete.
 
     `fitting` is the summary of a model that was fitted to this very input, and so tells how that was read.

@@ -1,18 +1,16 @@
 """`--available`: read a stock list, which is a plain list of items or a table with a column of them."""
 
-from kavosh.layouts.catalogues import columns_in, key_column
 import re
 from collections.abc import Collection
 from itertools import compress
 
 import numpy as np
 
-from kavosh.baskets import cells
-from kavosh.baskets.item_codes import tidy
-from kavosh.baskets.recipe import Attribute, Recipe, fold
+from kavosh.baskets.recipe import fold
 from kavosh.common.locations import Location
 from kavosh.common.phrases import listed
 from kavosh.errors import InputError
+from kavosh.layouts.catalogues import columns_in, key_column
 from kavosh.layouts.log.quantities import QUANTITY, is_purchase
 from kavosh.options.options import Options
 from kavosh.sources import clues

@@ -64,7 +64,10 @@ class Mining(OfPatterns):
     """For both itemsets and rules."""
 
     by: TextOrNone = Option(
-        values.ranking, "MEASURE", "What makes a row best, such as lift or extra_value. Default for rules: leverage.", everyday=True
+        values.ranking,
+        "MEASURE",
+        "What makes a row best, such as lift or extra_value. Default for rules: leverage.",
+        everyday=True,
     )
     group_by: TextOrNone = Option(str, "COL", "Mine each value's baskets apart, such as each store's.", everyday=True)
     min_length: Whole = Option(values.whole(1), "N", "Fewest items, both sides of a rule together.", 1)
@@ -271,7 +274,9 @@ class Offering(Group):
 
     title = "Offers"
     by: TextOrNone = Option(
-        values.one_of(*OFFER_RANKINGS), "MEASURE", f"What ranks offers: expected_value or, for mined rules, also {', '.join(OFFER_RANKINGS[:-1])}."
+        values.one_of(*OFFER_RANKINGS),
+        "MEASURE",
+        f"What ranks offers: expected_value or, for mined rules, also {', '.join(OFFER_RANKINGS[:-1])}.",
     )
     exclude: Names = Option(values.several, "ITEM", "An item never to offer.", (), everyday=True)
     available: Option[str | os.PathLike[str] | Iterable[Any], str | tuple[str, ...] | None] = Option(

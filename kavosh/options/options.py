@@ -1,10 +1,10 @@
 """The options of one run: parsed, checked against each other, and with their defaults filled in."""
 
-from kavosh import measures
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from kavosh import measures
 from kavosh.common import machine, servers
 from kavosh.common.phrases import did_you_mean
 from kavosh.errors import OptionError
@@ -18,7 +18,6 @@ from kavosh.options.groups import (
     Algorithms,
     Comparing,
     Describing,
-    Substituting,
     Jobs,
     Limits,
     Mining,
@@ -27,6 +26,7 @@ from kavosh.options.groups import (
     OverTime,
     Reading,
     Stores,
+    Substituting,
 )
 
 # Top-k can bound these without a support.
@@ -43,7 +43,9 @@ NOT_FOR = {
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Options(Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Jobs, Stores, Algorithms):
+class Options(
+    Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Jobs, Stores, Algorithms
+):
     """All groups but those for offers, which have names in common with these."""
 
     default_bins: int = DEFAULT_BINS
@@ -65,7 +67,7 @@ class Options(Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, Ove
                     theirs[name] = option.parsed(value)
         if useless := [name for name in NOT_FOR.get(command, ()) if name in ours]:
             raise OptionError(f"{command} has no use for {flag_of(useless[0])}. Drop it, or pass it to: kavosh rules")
-        if ours.get("by") in (each.name for each in measures.EXTRA) and command == "rules":
+        if ours.get("by") in [each.name for each in measures.EXTRA] and command == "rules":
             ours["measures"] = (*ours.get("measures", ()), ours["by"])
         # These exist only as jobs.
         if ours.get("algorithm", "kavosh") != "kavosh" or any(declared[name].group is Stores for name in ours):
@@ -112,7 +114,9 @@ class Options(Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, Ove
         if self.runner == "embedded" and (given := self.given(Jobs, Stores, Algorithms)):
             named = "mrjob's arguments are" if self.mrjob_args else f"{flag_of(min(given))} is"
             raise OptionError(f"{named} for jobs. Add --runner local or --runner hadoop.")
-        if self.group_by is not None and (others := [*self.stores, *self.given(Algorithms), *self.given(Reading).keys() & {"population"}]):
+        if self.group_by is not None and (
+            others := [*self.stores, *self.given(Algorithms), *self.given(Reading).keys() & {"population"}]
+        ):
             raise OptionError(f"--group-by mines each group by itself, and cannot with {flag_of(others[0])}. Drop one.")
         if self.reducer_store and (described := self.given(Describing) or self.across):
             named = flag_of(min(described)) if isinstance(described, dict) else "--across"

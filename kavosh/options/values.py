@@ -1,11 +1,11 @@
 """Parsers for option values. Each takes what a user typed or a Python value, and raises ValueError with the
 rest of a sentence that begins with the option's name."""
 
-from dataclasses import dataclass
 import codecs
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
 from numbers import Integral
@@ -133,7 +133,13 @@ class Frame:
 
 
 def file_or_table(value: Any) -> Frame | str:
-    return os.fspath(value) if isinstance(value, str | os.PathLike) else value if isinstance(value, Frame) else Frame(value)
+    return (
+        os.fspath(value)
+        if isinstance(value, str | os.PathLike)
+        else value
+        if isinstance(value, Frame)
+        else Frame(value)
+    )
 
 
 def moment(value: Any) -> str:

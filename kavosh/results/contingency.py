@@ -16,7 +16,9 @@ EXACT_AS_FLOATS = {"confidence": 2**26, "leverage": 2**26, "lift": 2**17}
 
 
 class Contingency:
-    def __init__(self, both: Ints, antecedent: Ints, consequent: Ints, total: int, unit_values: Floats | None = None) -> None:
+    def __init__(
+        self, both: Ints, antecedent: Ints, consequent: Ints, total: int, unit_values: Floats | None = None
+    ) -> None:
         """`unit_values` are the consequents' money for each of their baskets."""
         self.counts, self.total, self.unit_values = (both, antecedent, consequent), total, unit_values
         self.k, self.a, self.c = (counts.astype(np.float64) for counts in self.counts)

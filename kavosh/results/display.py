@@ -1,6 +1,5 @@
 """The best rows of a result, for a terminal or a notebook."""
 
-from kavosh.results.labels import for_people
 import io
 from typing import Any
 
@@ -13,6 +12,7 @@ lazy from rich.text import Text
 
 from kavosh.common.phrases import printable
 from kavosh.results import tables
+from kavosh.results.labels import for_people
 
 LEFT_OUT = {
     "because_absent",
@@ -24,7 +24,16 @@ LEFT_OUT = {
     "antecedent_count_a",
     "antecedent_count_b",
 }
-SHARES = {"probability", "confidence_a", "confidence_b", "support", "confidence", "confidence_lower", "antecedent_support", "consequent_support"}
+SHARES = {
+    "probability",
+    "confidence_a",
+    "confidence_b",
+    "support",
+    "confidence",
+    "confidence_lower",
+    "antecedent_support",
+    "consequent_support",
+}
 
 
 def side(present: list[Any], absent: list[Any]) -> str:

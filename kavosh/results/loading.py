@@ -35,7 +35,14 @@ NEEDED = {
     "differences": ("antecedent", "consequent", "count_a", "count_b", "p"),
     "substitutes": ("items", "count", "expected", "lift", "p"),
 }
-TELLING_COLUMNS = {"count_a": "differences", "expected": "substitutes", "items": "itemsets", "probability": "scores", "because": "recommendations", "weight": "model"}
+TELLING_COLUMNS = {
+    "count_a": "differences",
+    "expected": "substitutes",
+    "items": "itemsets",
+    "probability": "scores",
+    "because": "recommendations",
+    "weight": "model",
+}
 
 
 class Loaded(NamedTuple):

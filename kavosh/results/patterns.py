@@ -45,9 +45,15 @@ def with_counts(table: pa.Table, counts: Ints, baskets: int, unit_values: Floats
         lacks = arrays.to_numpy(table["consequent_absent"])
     if unit_values is not None:
         consequents = tables.rows_of(table["consequent"])
-        unit_values = np.bincount(np.arange(len(table)).repeat(consequents.lengths), unit_values[consequents.items]) * ~lacks
+        unit_values = (
+            np.bincount(np.arange(len(table)).repeat(consequents.lengths), unit_values[consequents.items]) * ~lacks
+        )
     counted = Contingency(
-        np.where(lacks, antecedent - both, both), antecedent, np.where(lacks, baskets - consequent, consequent), baskets, unit_values
+        np.where(lacks, antecedent - both, both),
+        antecedent,
+        np.where(lacks, baskets - consequent, consequent),
+        baskets,
+        unit_values,
     )
     sides = {name: arrays.whole(table[name]) for name in table.column_names if name in SIDES}
     extra = [each.name for each in measures.EXTRA if each.name in table.column_names]

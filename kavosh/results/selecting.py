@@ -1,6 +1,5 @@
 """Choose and order the rows of a result, for its `filter` and `sort`."""
 
-from kavosh.results.labels import labels_in
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,6 +18,7 @@ from kavosh.kernels.types import Flags
 from kavosh.options import values
 from kavosh.results import ordering, tables
 from kavosh.results.contingency import Contingency
+from kavosh.results.labels import labels_in
 lazy from kavosh.common.conditions import Condition
 
 LOWER_IS_BETTER = ("p", "fisher_p", "group")
@@ -89,7 +89,12 @@ def sorted_by(
         raise OptionError(f"Cannot sort by {given!r}.{hint}")
     if not is_ranking(table, by):
         table = pa.concat_tables(in_order())
-        return by, table.take(pc.sort_indices(table, [(by, "ascending" if ascending or (ascending is None and by in LOWER_IS_BETTER) else "descending")]))
+        return by, table.take(
+            pc.sort_indices(
+                table,
+                [(by, "ascending" if ascending or (ascending is None and by in LOWER_IS_BETTER) else "descending")],
+            )
+        )
     table = pa.concat_tables(ordering.best_first(table, by, baskets, threads))
     rises = by != "count" and measures.BY_NAME[by].is_better_when_lower
     return by, table if ascending in (None, rises) else arrays.take(table, np.arange(len(table))[::-1])

@@ -17,7 +17,18 @@ from kavosh.results.contingency import Contingency
 
 RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
 # Those that are neither counts nor measures of a rule.
-PLAIN_NUMBERS = ("weight", "score", "probability", "extra_value", "expected", "p", "confidence_a", "confidence_b", "lift_a", "lift_b")
+PLAIN_NUMBERS = (
+    "weight",
+    "score",
+    "probability",
+    "extra_value",
+    "expected",
+    "p",
+    "confidence_a",
+    "confidence_b",
+    "lift_a",
+    "lift_b",
+)
 LABEL = "_label"
 
 

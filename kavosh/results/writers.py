@@ -1,6 +1,5 @@
 """Write a result in the format that its file's extension names."""
 
-from kavosh.results.labels import for_people
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -15,6 +14,7 @@ from kavosh.common import progress
 from kavosh.common.parallel import in_threads
 from kavosh.common.version import METADATA_KEY
 from kavosh.errors import OptionError
+from kavosh.results.labels import for_people
 from kavosh.results.versions import version_of
 lazy from kavosh.results import report, workbooks
 lazy from kavosh.results.text_formats import Csv, JsonLines

@@ -123,7 +123,11 @@ class JobConversion:
 def converted(command: str, data: Any, options: Options) -> Iterator[Conversion]:
     held = data if isinstance(data, Converted) else None
     # A dated item's name is text, whatever the item's own type.
-    data = replace(held, dictionary=replace(held.dictionary, item_type="string")) if held and held.recipe.particulars.time else data
+    data = (
+        replace(held, dictionary=replace(held.dictionary, item_type="string"))
+        if held and held.recipe.particulars.time
+        else data
+    )
     with prepared(command, data, options) as cluster:
         yield JobConversion(cluster, held)
 

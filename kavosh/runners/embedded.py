@@ -83,7 +83,11 @@ def read(data: Any, options: Options, known: Recipe | None = None) -> Converted:
     if not isinstance(data, Converted):
         return convert(settle(source_of(data, options), options, known), options)
     if given := options.for_reading().keys() - {"population"}:
-        remedy = f"Pass {min(given)}= to kavosh.read instead." if min(given) in options.given(Reading) else "Pass the original input."
+        remedy = (
+            f"Pass {min(given)}= to kavosh.read instead."
+            if min(given) in options.given(Reading)
+            else "Pass the original input."
+        )
         raise OptionError(f"These baskets have been read already. {remedy}")
     return replace(data, dictionary=data.dictionary.within(options.population))
 

@@ -1,7 +1,5 @@
 """What the API needs of a runner. `embedded` is one, and `driver` is one for anything that runs jobs."""
 
-from kavosh.stages.messages import Message
-from kavosh.stages.stage import Stage
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
@@ -16,6 +14,8 @@ from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scored
 from kavosh.options.options import Options
 from kavosh.stages.count_patterns import Patterns
+from kavosh.stages.messages import Message
+from kavosh.stages.stage import Stage
 
 
 class Read(NamedTuple):

@@ -63,7 +63,9 @@ class Lists(Batches):
 
     def batches(self, recipe: Recipe | None) -> Iterator[pa.Table]:
         self.first = [basket if isinstance(basket, list) else items_of(basket) for basket in self.first]
-        for baskets in filter(None, chain([self.first], map(list, batched(self.baskets, BASKETS_PER_BATCH, strict=False)))):
+        for baskets in filter(
+            None, chain([self.first], map(list, batched(self.baskets, BASKETS_PER_BATCH, strict=False)))
+        ):
             if not set(map(type, baskets)) <= {list, tuple, set, frozenset}:
                 baskets = [items_of(basket) for basket in baskets]
             offsets = arrays.offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))

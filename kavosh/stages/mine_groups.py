@@ -93,7 +93,9 @@ def mine_each(task: Task, reducer: int, incoming: Iterator[GroupBaskets]) -> Ite
     def mined(marker: int) -> GroupResult:
         counts = sum((item_counts(part, len(names)) for part in held[marker]), np.zeros(len(names), np.int64))
         dictionary, group = replace(whole, counts=counts, baskets=int(counts[marker])), names[marker].removeprefix(MARK)
-        return GroupResult(group, 0, result_of(Question(groups.command, own, groups.recipe, dictionary, group, shared), held[marker]))
+        return GroupResult(
+            group, 0, result_of(Question(groups.command, own, groups.recipe, dictionary, group, shared), held[marker])
+        )
 
     yield from in_threads(mined, held, at_once)
 
@@ -107,4 +109,6 @@ def result_of(question: Question, baskets: Parts) -> pa.Table:
     return tables.decoded(pa.concat_tables(ordering.best_first(table, question.by, question.baskets, 1)))
 
 
-MINE_GROUPS = Stage(__name__, "mine_groups", "Mining each group", send_groups, mine_each, one_for_each_node, ("groups",))
+MINE_GROUPS = Stage(
+    __name__, "mine_groups", "Mining each group", send_groups, mine_each, one_for_each_node, ("groups",)
+)

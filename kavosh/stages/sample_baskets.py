@@ -1,6 +1,6 @@
 """`kavosh fit`: mappers draw their part of the sample. They first tally the baskets of a large input."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,9 +59,7 @@ SAMPLE_BASKETS = Stage(
 )
 
 
-def drawn_sample(
-    dictionary: Dictionary, recipe: Recipe, options: Options, run: RunStage
-) -> Sample:
+def drawn_sample(dictionary: Dictionary, recipe: Recipe, options: Options, run: RunStage) -> Sample:
     """`run` runs a stage on the converted baskets."""
     plan = Plan.of(dictionary, recipe.ignore_case, holds_target(dictionary, recipe, options.target))
     if plan.stride > 1:

@@ -1,5 +1,6 @@
 """For `compare` and `substitutes`: count the baskets of each size, and those with each item, on each side."""
 
+from kavosh.baskets.sizes import SIZE_CLASSES, size_classes
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -8,7 +9,7 @@ import numpy as np
 
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.markers import SIDE_A, SIDE_B
-from kavosh.baskets.rows import Rows, item_counts, recode
+from kavosh.baskets.rows import Rows, item_counts, recode, room_for
 from kavosh.common import arrays
 from kavosh.common.parallel import in_threads
 from kavosh.kernels.types import Ints
@@ -26,13 +27,17 @@ class Items(Message):
 class Sides(Message):
     """A row for side a, and one for side b. Without a split, all baskets are on side b. Markers are not counted."""
 
-    counts: Ints
+    by_class: Ints  # The items' counts, for each class of size.
     sizes: Ints
+
+    @property
+    def counts(self) -> Ints:
+        return self.by_class.sum(axis=1)
 
     def __add__(self, other: Sides) -> Sides:
         width = max(self.sizes.shape[1], other.sizes.shape[1])
         this, that = (np.pad(each.sizes, [(0, 0), (0, width - each.sizes.shape[1])]) for each in (self, other))
-        return Sides(self.counts + other.counts, this + that)
+        return Sides(self.by_class + other.by_class, this + that)
 
 
 def tally_split(task: Task) -> Iterator[Addressed]:
@@ -44,13 +49,15 @@ def tally_split(task: Task) -> Iterator[Addressed]:
     def tallied(baskets: Rows) -> Sides:
         on_a = np.diff(arrays.offsets_of(is_a[baskets.items])[baskets.offsets]) if is_a.any() else 0
         weights, lengths = (baskets.weights * on_a, baskets.weights * (1 - on_a)), baskets.lengths - bool(markers)
-        counts = np.array([item_counts(baskets._replace(weights=each), size) for each in weights])
-        counts[:, markers] = 0
+        firsts = ((1 - on_a) * len(SIZE_CLASSES) + size_classes(lengths)) * size
+        cells = baskets._replace(items=baskets.items + firsts.astype(np.uint32).repeat(baskets.lengths))
+        counts = item_counts(cells, 2 * len(SIZE_CLASSES) * size).reshape(2, len(SIZE_CLASSES), size)
+        counts[:, :, markers] = 0
         return Sides(counts, np.array([np.bincount(lengths, each, 2) for each in weights], np.int64))
 
     parts = task.baskets().numbered(items.names)
-    for sides in in_threads(lambda part: tallied(recode(*part, keep_empty=True)), parts, task.options.thread_count):
-        yield 0, sides
+    each = in_threads(lambda part: tallied(recode(*part, keep_empty=True)), parts, task.options.thread_count)
+    yield 0, sum(each, tallied(room_for(0, 0)))
 
 
 def add_up(task: Task, reducer: int, incoming: Iterator[Sides]) -> Iterator[Message]:

@@ -1,5 +1,6 @@
 """What a map or a reduce may ask of the runner that it works in."""
 
+from kavosh.baskets.recipe import Recipe
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager

@@ -1,6 +1,7 @@
 """Catalogues and labels, in every output."""
 
 from pathlib import Path
+
 import pandas as pd
 import pytest
 from helpers import rules_in, run_cli
@@ -8,7 +9,8 @@ from helpers import rules_in, run_cli
 import kavosh
 
 ORDERS = [[101, 102]] * 6 + [[101, 103]] * 3 + [[104, 999]] * 4
-MENU = "Our menu\n\nrank;menu_id;name;kind;price\n101;104;Soup;hot;4\n2;101;Tea;drink;2\n3;102;=Cake, iced;cold;3\n4;103;Soup;hot;5\n"
+MENU = "Our menu\n\nrank;menu_id;name;kind;price\n"
+MENU += "101;104;Soup;hot;4\n2;101;Tea;drink;2\n3;102;=Cake, iced;cold;3\n4;103;Soup;hot;5\n"
 RUNNERS = [{}, {"runner": "inline", "nodes": 2}]
 
 
@@ -16,7 +18,9 @@ RUNNERS = [{}, {"runner": "inline", "nodes": 2}]
 def shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "menu.csv").write_text(MENU)
-    log = pd.DataFrame([(order, item) for order, basket in enumerate(ORDERS) for item in basket], columns=["order", "item"])
+    log = pd.DataFrame(
+        [(order, item) for order, basket in enumerate(ORDERS) for item in basket], columns=["order", "item"]
+    )
     log.to_csv("orders.csv", index=False)
     log.to_parquet("orders.parquet")
     (tmp_path / "baskets.dat").write_text("".join(f"{a} {b}\n" for a, b in ORDERS))
@@ -29,7 +33,10 @@ def shop(tmp_path, monkeypatch):
 def test_a_catalogue_labels_and_filters_any_layout(name, where):
     asked = {"catalogue": "menu.csv", "label": "Name", **where} | ({"layout": "baskets"} if "dat" in name else {})
     rules = kavosh.mine_rules(name, **asked, target="Tea")
-    assert [(str(rule.antecedent[0]), rule.antecedent_label, rule.consequent_label) for rule in rules] == [("102", ["=Cake, iced"], ["Tea"]), ("103", ["Soup"], ["Tea"])]
+    assert [(str(rule.antecedent[0]), rule.antecedent_label, rule.consequent_label) for rule in rules] == [
+        ("102", ["=Cake, iced"], ["Tea"]),
+        ("103", ["Soup"], ["Tea"]),
+    ]
     assert "The catalogue lacks 1 item, kept all the same: 999." in rules.summary
     kept = kavosh.mine_itemsets(name, **asked, where="price > 2", max_length=1)
     assert [(row.items_label, row.count) for row in kept] == [(["=Cake, iced"], 6), (["Soup"], 4), (["Soup"], 3)]
@@ -41,12 +48,17 @@ def test_labels_last_through_every_file_and_into_offers(extension):
     labelling = {"catalogue": "menu.csv", "label": "name"}
     (rules := kavosh.mine_rules("orders.csv", **labelling, absent=1, prune=False)).write(f"rules.{extension}")
     loaded = kavosh.load(f"rules.{extension}")
-    assert [(rule.antecedent_label, rule.antecedent_absent_label) for rule in loaded] == [(rule.antecedent_label, rule.antecedent_absent_label) for rule in rules]
+    assert [(rule.antecedent_label, rule.antecedent_absent_label) for rule in loaded] == [
+        (rule.antecedent_label, rule.antecedent_absent_label) for rule in rules
+    ]
     assert rules_in(loaded.filter(consequent="Tea")) == rules_in(rules.filter(consequent="101"))
     (offer,) = loaded.recommend(["Tea"], exclude="Soup")
     assert (offer.item, offer.item_label, offer.because_label) == ("102", "=Cake, iced", ["Tea"])
     kavosh.recommend("orders.csv", loaded).write(f"offers.{extension}")
-    assert {(row.item, row.item_label) for row in kavosh.load(f"offers.{extension}")} == {("102", "=Cake, iced"), ("103", "Soup")}
+    assert {(row.item, row.item_label) for row in kavosh.load(f"offers.{extension}")} == {
+        ("102", "=Cake, iced"),
+        ("103", "Soup"),
+    }
 
 
 @pytest.mark.usefixtures("shop")
@@ -58,14 +70,28 @@ def test_people_see_labels():
         assert "Soup (103)" in text
     assert "101" not in rules.as_text()
     assert "Tea" in kavosh.recommend("orders.csv", catalogue="menu.csv", label="name").as_text()
-    assert kavosh.score("orders.csv", catalogue="menu.csv", label="name", target="Tea")[0].because_label in (["=Cake, iced"], ["Soup"], [])
-    assert kavosh.mine_rules("orders.csv", catalogue="menu.csv", label="name").to_pandas(flat=True)["consequent_label"][0] == "999"
+    assert kavosh.score("orders.csv", catalogue="menu.csv", label="name", target="Tea")[0].because_label in (
+        ["=Cake, iced"],
+        ["Soup"],
+        [],
+    )
+    assert (
+        kavosh.mine_rules("orders.csv", catalogue="menu.csv", label="name").to_pandas(flat=True)["consequent_label"][0]
+        == "999"
+    )
 
 
 @pytest.mark.parametrize("where", RUNNERS)
 def test_a_label_is_a_codes_commonest_text(where):
-    names = {"A100": ["Red mug", "red mug?", "Red mug", None, None, None], "B200": ["Tray", "Dish"] * 3, "C300": [None] * 6}
-    log = pd.DataFrame([(order, code, texts[order]) for order in range(6) for code, texts in names.items()], columns=["order", "code", "text"])
+    names = {
+        "A100": ["Red mug", "red mug?", "Red mug", None, None, None],
+        "B200": ["Tray", "Dish"] * 3,
+        "C300": [None] * 6,
+    }
+    log = pd.DataFrame(
+        [(order, code, texts[order]) for order in range(6) for code, texts in names.items()],
+        columns=["order", "code", "text"],
+    )
     reading = {"basket": "order", "item": "code", "label": "text", **where}
     found = kavosh.mine_itemsets(log, **reading, min_length=3)
     assert [(row["items"], row.items_label) for row in found] == [(list(names), ["Red mug", "Dish", "C300"])]

@@ -44,20 +44,26 @@ def log_of(a, b=()):
 
 def by_enumeration(baskets, items):
     """The expected count of each pair, from every set of every size that there is."""
-    sizes, counts = Counter(map(len, baskets)), np.array([sum(item in each for each in baskets) for item in range(items)])
-    sets = {size: np.array([np.isin(range(items), each) for each in combinations(range(items), size)], float) for size in sizes}
+    sizes, counts = (
+        Counter(map(len, baskets)),
+        np.array([sum(item in each for each in baskets) for item in range(items)]),
+    )
+    sets = {
+        size: np.array([np.isin(range(items), each) for each in combinations(range(items), size)], float)
+        for size in sizes
+    }
     log_odds = np.zeros(items)
     for _ in range(400):
         chances = {size: np.exp(rows @ log_odds) for size, rows in sets.items()}
         together = sum(sizes[size] * sets[size].T * (own / own.sum()) @ sets[size] for size, own in chances.items())
-        log_odds += np.log(counts / together.diagonal())
+        log_odds += np.log(np.maximum(counts, 1e-9) / together.diagonal())
     return together
 
 
 @pytest.mark.parametrize("sizes", [(1,), (2,), (1, 1, 2, 5), (6, 7, 8), (0, 3)])
 def test_expected_counts_are_those_of_every_possible_basket(sizes):
     baskets = drawn(np.random.default_rng(0), 300, 8, sizes)
-    baskets += [{ {6: 7, 7: 6}.get(item, item) for item in basket} for basket in baskets]  # Two get equal counts.
+    baskets += [{{6: 7, 7: 6}.get(item, item) for item in basket} for basket in baskets]  # Two get equal counts.
     counts = np.bincount([item for basket in baskets for item in basket])
     these, those = np.triu_indices(8, 1)
     model = SizeModel.of(counts, np.bincount(list(map(len, baskets))))
@@ -81,16 +87,20 @@ def test_substitutes_equal_brute_force(seed, where):
     baskets = [each - {2} if 0 in each else each for each in drawn(rng, 900, 8)]
     baskets = [each - {3} if 1 in each and rng.random() < 0.7 else each for each in baskets]
     together, counts = by_enumeration(baskets, 8), Counter(item for basket in baskets for item in basket)
+    classes = ([each for each in baskets if len(each) in sizes] for sizes in ((2,), (3,), (4, 5), (6,)))
+    lesser = np.minimum(together, sum(by_enumeration(own, 8) for own in classes))
     pairs = [(a, b) for a, b in combinations(range(8), 2) if not within or a % 2 == b % 2]
     pairs, expected = [pair for pair in pairs if together[pair] >= math.log(len(pairs) / 0.05)], []
     for pair in pairs:
         count, tries = sum(set(pair) <= each for each in baskets), min(map(counts.get, pair))
-        if (p := stats.binom.cdf(count, tries, together[pair] / tries) * len(pairs)) <= 0.05:
-            expected.append((p, list(pair), count, together[pair]))
+        if (p := stats.binom.cdf(count, tries, lesser[pair] / tries) * len(pairs)) <= 0.05:
+            expected.append((p, list(pair), count, lesser[pair]))
     log = log_of(baskets).assign(kind=lambda rows: rows["item"] % 2)
     found = kavosh.substitutes(log, **AS_LOG, within="kind" if within else None, **where)
     assert [(row["items"], row.count) for row in found] == [each[1:3] for each in sorted(expected)]
-    assert [(row.p, row.expected) for row in found] == [pytest.approx((each[0], each[3]), rel=0.01) for each in sorted(expected)]
+    assert [(row.p, row.expected) for row in found] == [
+        pytest.approx((each[0], each[3]), rel=0.01) for each in sorted(expected)
+    ]
     assert [row["items"] for row in found[:2]] == [[0, 2], [1, 3]]
 
 
@@ -111,7 +121,9 @@ def table_of(baskets, antecedent, consequent):
 @pytest.mark.parametrize("seed", range(20))
 def test_the_exact_test_of_two_odds_ratios(seed):
     rng, ratio = np.random.default_rng(seed), [1, 0.25][seed % 2]
-    a, b = (table_of(drawn(rng, size, 3, sizes), {0}, {1}) for size, sizes in ((8 + 9 * seed, (0, 1, 2, 3)), (200, (1, 2))))
+    a, b = (
+        table_of(drawn(rng, size, 3, sizes), {0}, {1}) for size, sizes in ((8 + 9 * seed, (0, 1, 2, 3)), (200, (1, 2)))
+    )
     found = np.exp(log_tails_of_odds_ratios(np.array([a]), np.array([b]), np.array([float(ratio)])))
     assert found[0] == pytest.approx(tails_by_hand(a, b, ratio), rel=1e-9)
 
@@ -122,12 +134,18 @@ def test_differences_equal_brute_force(seed, where):
     rng = np.random.default_rng(seed)
     a = [each | {4} if 1 in each and rng.random() < 0.8 else each for each in drawn(rng, 400, 7)]
     b = [each | {2} if 5 in each and rng.random() < 0.7 else each for each in drawn(rng, 700, 7)]
-    counts, by_chance = Counter(item for basket in a + b for item in basket), [by_enumeration(side, 7) for side in (a, b)]
+    counts, by_chance = (
+        Counter(item for basket in a + b for item in basket),
+        [by_enumeration(side, 7) for side in (a, b)],
+    )
     pairs = [sorted(pair, key=lambda item: (counts[item], item)) for pair in combinations(range(7), 2)]
     pairs, expected = [(x, y) for x, y in pairs if table_of(a + b, {x}, {y})[0] >= 10], []
     for x, y in pairs:
         tables = [table_of(side, {x}, {y}) for side in (a, b)]
-        odds = [(k := each[x, y]) * (n - first - second + k) / (first - k) / (second - k) for each, (_, first, second, n) in zip(by_chance, tables, strict=True)]
+        odds = [
+            (k := each[x, y]) * (n - first - second + k) / (first - k) / (second - k)
+            for each, (_, first, second, n) in zip(by_chance, tables, strict=True)
+        ]
         tails = np.maximum(tails_by_hand(*tables), tails_by_hand(*tables, round(odds[0] / odds[1], 4)))
         if (p := 2 * tails.min() * len(pairs)) <= 0.05:
             expected.append((p, [x], [y], *(table[place] for place in (0, 1) for table in tables)))
@@ -136,7 +154,9 @@ def test_differences_equal_brute_force(seed, where):
     assert [row.p for row in found] == pytest.approx([each[0] for each in sorted(expected)], rel=0.02)
     assert {frozenset(row.antecedent + row.consequent) for row in found[:2]} == {frozenset({1, 4}), frozenset({2, 5})}
     row = found[0]
-    assert row.lift_b == pytest.approx(row.count_b / row.antecedent_count_b * len(b) / table_of(b, set(), set(row.consequent))[0])
+    assert row.lift_b == pytest.approx(
+        row.count_b / row.antecedent_count_b * len(b) / table_of(b, set(), set(row.consequent))[0]
+    )
 
 
 def test_an_item_that_merely_sells_more_flags_nothing():
@@ -154,14 +174,22 @@ def test_shuffled_baskets_seldom_show_anything():
     a, b = drawn(rng, 1000, sizes=(1, 1, 1, 2, 3)), drawn(rng, 1500, sizes=(1, 1, 1, 2, 9))
     for seed in range(100):
         log = log_of((mixed := shuffled(a + b, seed))[:1000], mixed[1000:])
-        found.update(compare=len(kavosh.compare(log, **AS_LOG, split="is_a")) > 0, substitutes=len(kavosh.substitutes(log, **AS_LOG)) > 0)
+        found.update(
+            compare=len(kavosh.compare(log, **AS_LOG, split="is_a")) > 0,
+            substitutes=len(kavosh.substitutes(log, **AS_LOG)) > 0,
+        )
     assert max(found.values()) <= 10
 
 
 @pytest.mark.parametrize("where", RUNNERS)
 @pytest.mark.parametrize(
     ("split", "message"),
-    [("item < 2", "Basket '.*' has rows on both sides of --split"), ("item < 0", "No basket meets"), ("true", "Every basket meets"), (None, "Say which rows")],
+    [
+        ("item < 2", "Basket '.*' has rows on both sides of --split"),
+        ("item < 0", "No basket meets"),
+        ("true", "Every basket meets"),
+        (None, "Say which rows"),
+    ],
 )
 def test_a_split_must_divide_the_baskets(split, message, where):
     with pytest.raises(kavosh.KavoshError, match=message):
@@ -170,12 +198,23 @@ def test_a_split_must_divide_the_baskets(split, message, where):
 
 @pytest.mark.parametrize("extension", ["csv", "parquet", "jsonl", "xlsx"])
 def test_both_are_written_with_labels_and_load_again(tmp_path, extension):
-    log = log_of([{0, 1}, {2, 3}] * 30, [{0, 3}, {1, 2}] * 30).assign(name=lambda rows: rows["item"].map("abcd".__getitem__))
+    log = log_of([{0, 1}, {2, 3}] * 30, [{0, 3}, {1, 2}] * 30).assign(
+        name=lambda rows: rows["item"].map("abcd".__getitem__)
+    )
     log.to_csv(tmp_path / "log.csv", index=False)
     for command, options in (("compare", {"split": "is_a = 'True'"}), ("substitutes", {})):
         asked = AS_LOG | options | {"label": "name", "top": 2}
-        run = run_cli(command, tmp_path / "log.csv", *(f"--{name}={value}" for name, value in asked.items()), "-o", tmp_path / f"found.{extension}")
+        run = run_cli(
+            command,
+            tmp_path / "log.csv",
+            *(f"--{name}={value}" for name, value in asked.items()),
+            "-o",
+            tmp_path / f"found.{extension}",
+        )
         assert run.returncode == 0, run.stderr
-        loaded, expected = kavosh.load(tmp_path / f"found.{extension}"), getattr(kavosh, command)(tmp_path / "log.csv", **asked)
+        loaded, expected = (
+            kavosh.load(tmp_path / f"found.{extension}"),
+            getattr(kavosh, command)(tmp_path / "log.csv", **asked),
+        )
         assert (type(loaded), len(loaded)) == (type(expected), 2)
         pd.testing.assert_frame_equal(loaded.to_pandas(), expected.to_pandas())

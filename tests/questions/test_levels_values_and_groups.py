@@ -30,13 +30,25 @@ def log_of(baskets, seed, keys=int):
 def catalogue_for(baskets, seed):
     """It lacks an item, and a brand may span categories."""
     rng, items = random.Random(seed), sorted({item for basket in baskets for item in basket})
-    return pd.DataFrame({"item": item, "brand": rng.choice("xy"), "category": rng.choice("AB"), "price": rng.choice([-3, 0, 0.5, 1, 2.25, 8])} for item in items[1:])
+    return pd.DataFrame(
+        {
+            "item": item,
+            "brand": rng.choice("xy"),
+            "category": rng.choice("AB"),
+            "price": rng.choice([-3, 0, 0.5, 1, 2.25, 8]),
+        }
+        for item in items[1:]
+    )
 
 
 def sources_for(baskets, catalogue, seed):
     """The columns are the log's own, or a catalogue's beside a log or beside plain baskets."""
     log = log_of(baskets, seed, [int, "t{}".format][seed // 3 % 2])
-    return [(log.merge(catalogue, how="left"), AS_LOG), (log, AS_LOG | {"catalogue": catalogue}), (baskets, {"catalogue": catalogue})][seed // 2 % 3]
+    return [
+        (log.merge(catalogue, how="left"), AS_LOG),
+        (log, AS_LOG | {"catalogue": catalogue}),
+        (baskets, {"catalogue": catalogue}),
+    ][seed // 2 % 3]
 
 
 class Hierarchy:
@@ -69,7 +81,9 @@ def test_rules_with_levels_and_across(seed):
 
     def allows(rule):
         conditions = rule.present | rule.absent
-        return not tree.is_lineal(conditions | rule.consequent) and (not across or tree.crosses(conditions, rule.consequent))
+        return not tree.is_lineal(conditions | rule.consequent) and (
+            not across or tree.crosses(conditions, rule.consequent)
+        )
 
     data, reading = sources_for(baskets, catalogue, seed)
     memory = {"memory": "1MB"} if seed % 16 == 5 else {}
@@ -123,7 +137,12 @@ def test_a_value_is_added_up_over_the_rows_that_count(tmp_path, where):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [("price * 2", "line 3: --value takes 'price' as numbers, but this row has 'free'"), ("item", "must give a number"), ("1 / 0", "line 2: --value gives inf"), ("cost", "no column 'cost'")],
+    [
+        ("price * 2", "line 3: --value takes 'price' as numbers, but this row has 'free'"),
+        ("item", "must give a number"),
+        ("1 / 0", "line 2: --value gives inf"),
+        ("cost", "no column 'cost'"),
+    ],
 )
 def test_a_value_that_is_no_number(tmp_path, value, message):
     (tmp_path / "log.csv").write_text("order,item,price\n1,tea,2\n1,jam,free\n2,tea,2\n")
@@ -142,7 +161,10 @@ def test_any_measure_ranks_given_a_support(by, prune):
 
 def test_offers_by_expected_value():
     baskets = [["tea", "milk"]] * 60 + [["tea", "cake"]] * 30 + [["tea", "bag"]] * 40 + [["beer"]] * 50
-    money = {"catalogue": pd.DataFrame({"item": ["milk", "cake", "bag", "tea"], "margin": [1, 5, -1, 1]}), "value": "margin"}
+    money = {
+        "catalogue": pd.DataFrame({"item": ["milk", "cake", "bag", "tea"], "margin": [1, 5, -1, 1]}),
+        "value": "margin",
+    }
     for rules in (kavosh.mine_rules(baskets, **money), kavosh.fit(baskets, **money)):
         assert rules.recommend(["tea"], 1).items == ["milk"]
         assert rules.recommend(["tea"], 2, by="expected_value").items == ["cake", "milk"]
@@ -153,7 +175,10 @@ def test_offers_by_expected_value():
 def test_a_consequent_that_fills_the_list_is_named():
     baskets = [[f"item {number % 30}", "post"] for number in range(300)] + [["other"]] * 300
     money = {"catalogue": pd.DataFrame({"item": ["post"], "price": [9]}), "value": "price"}
-    assert "20 of these 20 rules lead to post. To leave it out, add --exclude post." in kavosh.mine_rules(baskets, **money, by="extra_value", top=20).summary
+    assert (
+        "20 of these 20 rules lead to post. To leave it out, add --exclude post."
+        in kavosh.mine_rules(baskets, **money, by="extra_value", top=20).summary
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -173,7 +198,11 @@ def test_each_group_is_mined_as_if_alone(seed):
 
 
 def test_groups_have_their_own_money_and_keep_their_order_in_every_file(tmp_path):
-    rows = [(order, store, item, price) for store, price in (("=a", 1), ("b", 7)) for order, item in ((1, "x"), (1, "y"), (2, "z"))]
+    rows = [
+        (order, store, item, price)
+        for store, price in (("=a", 1), ("b", 7))
+        for order, item in ((1, "x"), (1, "y"), (2, "z"))
+    ]
     pd.DataFrame(rows, columns=["order", "store", "item", "price"]).to_csv(tmp_path / "log.csv", index=False)
     asked = ["rules", tmp_path / "log.csv", "--basket=order", "--item=item", "--group-by=store", "--value=price"]
     for name in ("r.csv", "r.parquet", "r.xlsx", "r.jsonl", "r/"):

@@ -1,7 +1,5 @@
 """The jobs on real HDFS and YARN. A job costs some ten seconds, so each test checks several things."""
 
-from shops import changing_tastes
-from kavosh.mining.summary import as_arguments
 import gzip
 import json
 import platform
@@ -20,8 +18,10 @@ import pytest
 from clusters import CONTAINERS, OnCluster, Trouble
 from helpers import in_order
 from pyarrow import csv
+from shops import changing_tastes
 
 import kavosh
+from kavosh.mining.summary import as_arguments
 from kavosh.runners.mrjob.lines import label_for
 from kavosh.stages.mine_patterns import FULLEST_NODE
 from kavosh.synthetic.quest import Quest, write_baskets
@@ -253,7 +253,9 @@ class TestHadoop3(OnEachVersion):
         asked = {"basket": "order", "item": "item", "catalogue": tmp_path / "menu.csv", "levels": "kind"}
         asked |= {"value": "price", "by": "extra_value", "group_by": "store"}
         cluster.kavosh("rules", tmp_path / "log.csv", *as_arguments(asked), *ON_HADOOP, "-o", tmp_path / "a.parquet")
-        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(kavosh.mine_rules(tmp_path / "log.csv", **asked))
+        assert in_order(kavosh.load(tmp_path / "a.parquet")) == in_order(
+            kavosh.mine_rules(tmp_path / "log.csv", **asked)
+        )
 
     def test_killed_and_speculated_attempts_change_nothing_in_the_stores(self, cluster, baskets, expected, tmp_path):
         trouble = Trouble(tmp_path)

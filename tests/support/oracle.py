@@ -166,7 +166,15 @@ def rules(
                 for lacked in subsets(rule.absent)
             )
         ]
-    kept.sort(key=lambda r: (-(scores(r) if scores else score(r, by, total)), -r.count, r.length, *map(sorted, r[:3]), r.lacking))
+    kept.sort(
+        key=lambda r: (
+            -(scores(r) if scores else score(r, by, total)),
+            -r.count,
+            r.length,
+            *map(sorted, r[:3]),
+            r.lacking,
+        )
+    )
     taken = Counter()
     best = []
     for rule in kept:

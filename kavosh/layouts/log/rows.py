@@ -1,8 +1,5 @@
 """Read a log's rows into entries, and group those into baskets."""
 
-from kavosh.baskets.markers import SIDES
-from kavosh.layouts.joining import as_catalogued
-lazy from kavosh.layouts.row_extras import RowExtras
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +11,7 @@ lazy import pyarrow.compute as pc
 from kavosh.baskets import cells
 from kavosh.baskets.dictionary import ItemCounter
 from kavosh.baskets.item_codes import ItemCoder
+from kavosh.baskets.markers import SIDES
 from kavosh.baskets.periods import dated
 from kavosh.baskets.recipe import PARTITION_MARK, Recipe
 from kavosh.baskets.rows import Rows
@@ -25,11 +23,13 @@ from kavosh.errors import AmbiguousLayout, InputError
 from kavosh.kernels.types import NO_ID, Ids, Ints, Texts, Words
 from kavosh.layouts import keys
 from kavosh.layouts.baskets import without_repeats
+from kavosh.layouts.joining import as_catalogued
 from kavosh.layouts.log import grouping
 from kavosh.layouts.log.entries import BUCKETS, Bucketed, Entries, bucket, head_of, keys_at
 from kavosh.layouts.log.quantities import purchases
 from kavosh.layouts.times import periods_in
 from kavosh.sources.source import Piece
+lazy from kavosh.layouts.row_extras import RowExtras
 
 # About what stays in the cache while it is grouped.
 WORDS_PER_GROUP = 2**19
@@ -73,7 +73,9 @@ def read_log(piece: Piece, recipe: Recipe, counter: ItemCounter) -> LogRows:
         others += [extras.markers()] if recipe.extras.has_markers else []
     if recipe.particulars.time:
         items = dated(items, periods_in(piece, recipe), counter.coder)
-    rows = LogRows(tags, texts, items, arrays.to_numpy(columns[PARTITION_MARK]).copy() if is_watched(recipe) else weights)
+    rows = LogRows(
+        tags, texts, items, arrays.to_numpy(columns[PARTITION_MARK]).copy() if is_watched(recipe) else weights
+    )
     return with_more_items(rows, others) if others else rows
 
 

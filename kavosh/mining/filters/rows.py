@@ -1,17 +1,16 @@
 """The filters that look at one row at a time: `--include`, `--levels`, `--across` and `--alpha`."""
 
-from kavosh.baskets.rows import Rows, items_of
-from kavosh.kernels.jit import kernel
-from kavosh.kernels.types import NO_ID
-from kavosh.mining.search.kin import Kin, are_lineal, share_a_kind
 from collections.abc import Callable
 
 import numpy as np
 
+from kavosh.baskets.rows import Rows, items_of
 from kavosh.common import arrays
-from kavosh.kernels.types import Flags
+from kavosh.kernels.jit import kernel
+from kavosh.kernels.types import NO_ID, Flags
 from kavosh.mining.consequents import Consequents
 from kavosh.mining.filters.significance import significance_test
+from kavosh.mining.search.kin import Kin, are_lineal, share_a_kind
 from kavosh.mining.search.state import Found
 from kavosh.mining.space import Space
 

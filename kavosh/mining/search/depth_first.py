@@ -4,7 +4,6 @@ A mask grows from its rarest item towards more frequent ones, so each is reached
 starts on sparse rows and changes to bitmaps as soon as they are cheaper.
 """
 
-from kavosh.mining.search.kin import leave_out_kin
 from enum import IntEnum
 
 from kavosh.kernels.jit import inlined, kernel, spliced
@@ -13,6 +12,7 @@ from kavosh.mining.search import dense, sparse
 from kavosh.mining.search.closure import merge_for_closure
 from kavosh.mining.search.dense import bitmap_at
 from kavosh.mining.search.goal import Goal, Kind, reaches
+from kavosh.mining.search.kin import leave_out_kin
 from kavosh.mining.search.state import ALONE, Bitmaps, Projection, Stack, Workspace
 from kavosh.mining.search.verdict import judge
 

@@ -1,6 +1,5 @@
 """What a search looks for."""
 
-from kavosh.mining.search.kin import Kin
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from kavosh.kernels.jit import inlined
 from kavosh.kernels.ratios import cross_difference
 from kavosh.kernels.types import Record, Records, record
+from kavosh.mining.search.kin import Kin
 
 
 class Kind(IntEnum):

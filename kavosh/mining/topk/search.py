@@ -43,7 +43,11 @@ def after_short_rules(searcher: Searcher, top: Top, goal: Goal, spare: float) ->
     """
     space, question = searcher.space, searcher.space.question
     shortest, longest, lengths = max(space.prefix_length, 1), goal.max_length, []
-    if question.by != "count" and question.can_be_narrowed and np.count_nonzero(2 * space.counts > question.baskets) >= DENSE_ITEMS:
+    if (
+        question.by != "count"
+        and question.can_be_narrowed
+        and np.count_nonzero(2 * space.counts > question.baskets) >= DENSE_ITEMS
+    ):
         lengths = [length for length in (shortest, shortest + 1) if goal.min_length <= length < longest]
     if question.options.absent:
         lengths.append(longest)

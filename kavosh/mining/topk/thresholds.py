@@ -114,8 +114,8 @@ def narrowed(space: Space, goal: Goal, found: Found, thresholds: Thresholds) -> 
 def narrowed_by_value(space: Space, goal: Goal, threshold: Records, ranks: Ints) -> Goal:
     """A threshold on the extra value is one on each consequent's leverage, by what that is worth.
 
-    A consequent that loses money gains by being rarer than chance, at best by all that chance would give it. That bounds
-    the antecedent's count, and not the rule's.
+    A consequent that loses money gains by being rarer than chance, at best by all that chance would give it. That
+    bounds the antecedent's count, and not the rule's.
     """
     assert space.unit_values is not None
     total, needs, values = space.question.baskets, goal.consequents.copy(), space.unit_values[ranks]
@@ -123,14 +123,21 @@ def narrowed_by_value(space: Space, goal: Goal, threshold: Records, ranks: Ints)
     with np.errstate(divide="ignore", invalid="ignore"):
         surplus = reached / np.abs(values)
         surplus = np.nan_to_num(surplus * (1 - np.sign(surplus) * MARGIN) - MARGIN * total, posinf=2 * total, neginf=0)
-        least, least_mask = (np.ceil(np.nan_to_num(surplus / share).clip(0, 2 * total)).astype(np.int64) for share in (1 - supports, supports))
+        least, least_mask = (
+            np.ceil(np.nan_to_num(surplus / share).clip(0, 2 * total)).astype(np.int64)
+            for share in (1 - supports, supports)
+        )
     least = np.where(values < 0, np.where(least_mask > total, UNLIMITED, 1), least)
     needs["min_count"][ranks] = np.maximum(needs["min_count"][ranks], least)
     needs["min_mask_count"][ranks] = least_mask * (values < 0)
     needs["slope"][ranks], needs["bar"][ranks] = supports * (values > 0), np.where(values > 0, surplus, 0)
     reachable = needs[needs["min_count"] <= space.counts]
     min_mask_count = np.maximum(reachable["min_count"], reachable["min_mask_count"]).min(initial=UNLIMITED)
-    return goal._replace(consequents=needs, min_count=int(reachable["min_count"].min(initial=UNLIMITED)), min_mask_count=int(min_mask_count))
+    return goal._replace(
+        consequents=needs,
+        min_count=int(reachable["min_count"].min(initial=UNLIMITED)),
+        min_mask_count=int(min_mask_count),
+    )
 
 
 def bounds(space: Space, threshold: Records, counts: Ints) -> tuple[Ints, Flags, Any, Any]:

@@ -12,7 +12,17 @@ from typing import NamedTuple
 from kavosh.common.locations import Kind, Location, joined
 from kavosh.common.version import VERSION
 from kavosh.errors import JobError
-from kavosh.options.groups import Algorithms, Comparing, Substituting, Limits, Mining, OfItemsets, OfRules, OverTime, Reading
+from kavosh.options.groups import (
+    Algorithms,
+    Comparing,
+    Limits,
+    Mining,
+    OfItemsets,
+    OfRules,
+    OverTime,
+    Reading,
+    Substituting,
+)
 from kavosh.options.options import Options
 from kavosh.sources.content import DataFile
 from kavosh.sources.source import Split
@@ -30,7 +40,9 @@ class Share(NamedTuple):
 
 
 def write_spec(spec: Spec, path: Path) -> None:
-    given = spec.options.given(Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Algorithms)
+    given = spec.options.given(
+        Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Algorithms
+    )
     given["default_bins"] = spec.options.default_bins
     if catalogue := spec.recipe.extras.catalogue:  # Its file may not be where the tasks are.
         given["catalogue"] = catalogue

@@ -63,7 +63,9 @@ class MrjobTask(JobTask):
             self.spec = with_profile(self.spec, self.shipped("profile"))
         if getattr(self.job.options, "dictionary", None):
             told = self.shipped("dictionary")
-            self.spec = replace(self.spec, recipe=settled_recipe(self.spec, told), input_name=settled_in(told).input_name)
+            self.spec = replace(
+                self.spec, recipe=settled_recipe(self.spec, told), input_name=settled_in(told).input_name
+            )
 
     def setting(self, name: str, default: Any = "") -> Any:
         return self.environment.get(name.replace(".", "_"), default)
@@ -107,7 +109,9 @@ class MrjobTask(JobTask):
             yield from pieces_of_split(split, self)
 
     def settled(self) -> SettledRecipe:
-        told = SettledRecipe(self.spec.recipe.with_catalogue(None), self.spec.input_name, self.listed.files.stamp if self.listed else "")
+        told = SettledRecipe(
+            self.spec.recipe.with_catalogue(None), self.spec.input_name, self.listed.files.stamp if self.listed else ""
+        )
         if self.spec.has_hadoops_splits and self.job.options.run_mapper:
             return replace(told, files=self.position[1], begun=int(self.own_file is not None and not self.position[2]))
         return told

@@ -37,7 +37,9 @@ class TableReader:
         self.form, self.recipe, self.options, self.storage = form, recipe, options, storage
         used = {*map(fold, [*recipe.needed_columns, *recipe.ignored, *(each.name for each in recipe.attributes)])}
         self.supplied = {fold(name): name for name in form.partition_columns if fold(name) in used}
-        is_plain_log = recipe.layout == "log" and not (recipe.particulars.where or recipe.particulars.time or recipe.extras.of_each_row)
+        is_plain_log = recipe.layout == "log" and not (
+            recipe.particulars.where or recipe.particulars.time or recipe.extras.of_each_row
+        )
         self.keys = set(map(fold, recipe.basket if is_plain_log else ()))
         self.known = set(map(fold, form.columns))
         self.may_lack = self.known - set(map(fold, recipe.named_columns)) if form.evolves else set()

@@ -33,7 +33,11 @@ def write_shop(log: Path, catalogue: Path) -> None:
     generator, names = np.random.default_rng(0), pa.array(product_names(ITEMS))
     rows = Quest(baskets=BASKETS, items=ITEMS, size=9, patterns=800, pattern_size=5, seed=8).block(0, BASKETS)
     orders, items = np.arange(BASKETS).repeat(rows.lengths), rows.items.astype(np.int64)
-    columns: dict[str, Any] = {"order": orders, "store": generator.integers(STORES, size=BASKETS)[orders], "item": items}
+    columns: dict[str, Any] = {
+        "order": orders,
+        "store": generator.integers(STORES, size=BASKETS)[orders],
+        "item": items,
+    }
     columns |= {
         "quantity": generator.integers(1, 4, len(items)),
         "price": generator.lognormal(1, 1, ITEMS).round(2)[items],

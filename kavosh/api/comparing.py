@@ -89,7 +89,7 @@ def compare(data: Any, **options: Any) -> Differences:
     )
     table = as_table(rules, a[kept], b[kept], np.exp(log_p[kept] + math.log(max(len(log_p), 1))))
     notes = (
-        f"Side a has {counted(totals[0], 'basket')}, and side b {totals[1]:,}.",
+        f"Side a, where {parsed.split}, has {counted(totals[0], 'basket')}, and side b {totals[1]:,}.",
         f"Compared {counted(len(log_p), 'rule')} that at least {counted(least, 'basket')} hold.",
     )
     order = (

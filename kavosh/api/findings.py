@@ -26,10 +26,11 @@ def as_result(format: str, table: pa.Table, baskets: Conversion, question: Quest
         table[: options.top], labels.in_order_of(tables.names_of(table), question.descriptions.labels)
     )
     given = {"alpha": DEFAULT_ALPHA} | options.given(Comparing, Substituting, OfPatterns, OfSides, Testing)
+    in_force = {name: value for name, value in given.items() if name != "split"}
     summary = [
         *describe_input(input.name, input.recipe, dictionary),
         *notes,
-        f"In force: {shlex.join(as_arguments(given))}.",
+        f"In force: {shlex.join(as_arguments(in_force))}.",
     ]
     summary += describe_jobs(baskets.jobs) + (
         [] if len(table) else ["Nothing was found that chance could not explain."]

@@ -29,7 +29,7 @@ def mined_by_group(command: str, data: Any, options: Options) -> Result:
         if not 0 < len(sizes) <= MOST_GROUPS:
             raise InputError(
                 f"--group-by makes {counted(len(sizes), 'group')}, and takes from 1 to {MOST_GROUPS:,}. "
- "Check its column, and any --where."
+                "Check its column, and any --where."
             )
         question = Question(command, options, input.recipe, dictionary)
         output = baskets.run(MINE_GROUPS, Groups(command, input.recipe, dictionary))

@@ -45,6 +45,8 @@ def check_levels(result: Result, options: Options) -> None:
     """Without them, no basket would hold the ancestors that the result speaks of."""
     if (levels := result.parameters.get("levels")) and not options.levels:
         raise OptionError(f"These {result.noun}s were mined with --levels {','.join(levels)}. Pass that here too.")
+    if options.levels and not levels and "recipe" in result.parameters:
+        raise OptionError(f"These {result.noun}s were made without --levels, so it has nothing to do. Drop it.")
 
 
 def publish(rules: Rules | Model, url: str) -> None:

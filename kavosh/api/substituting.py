@@ -51,12 +51,15 @@ def substitutes(data: Any, **options: Any) -> Substitutes:
         dictionary = baskets.dictionary
         question = Question("itemsets", parsed, baskets.input.recipe, dictionary)
         sides = sides_of(dictionary, baskets.run)
-        model, by_class = SizeModel.of(dictionary.counts, sides.sizes[1]), models_by_class(sides.by_class[1], sides.sizes[1])
+        model, by_class = (
+            SizeModel.of(dictionary.counts, sides.sizes[1]),
+            models_by_class(sides.by_class[1], sides.sizes[1]),
+        )
         items, kinds = candidates(question)
         if (pairs := Pairs.of(model, items, kinds, alpha)).size > MOST_PAIRS:
             raise TooLargeError(
                 f"There are {pairs.size:,} pairs to test, past the limit of {MOST_PAIRS:,}. "
- "Pass --within a category, or --min-count."
+                "Pass --within a category, or --min-count."
             )
         counts = counts_from(
             baskets.run(COUNT_PAIRS, NamedPairs([dictionary.names[code] for code in items.tolist()], pairs))

@@ -5,11 +5,11 @@ sampling. The odds are fitted so that every item is expected in as many baskets 
 and counts c and d are then expected together in (v d - w c) / (v - w) baskets (Chen, Dempster and Liu 1994).
 """
 
-from kavosh.baskets.sizes import size_classes
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from kavosh.baskets.sizes import size_classes
 from kavosh.kernels.jit import kernel
 from kavosh.kernels.types import Floats, Ints
 

@@ -35,6 +35,9 @@ class MiningJob(MRJob):
 
     def configure_args(self) -> None:
         super().configure_args()
+        # mrjob has a --label too, for the names of its jobs. Ours takes its place.
+        self.arg_parser._optionals.conflict_handler = "resolve"
+        self.arg_parser.set_defaults(label=None)
         self.declared: Any = kavosh.commands[self.command]
         hidden = (*NOT_OFFERED, *(["algorithm"] if self.algorithm else []))
         for each in self.declared.params:
@@ -46,7 +49,7 @@ class MiningJob(MRJob):
                         if flag in each.opts
                         else f"The opposite of {each.opts[-1]}."
                     )
-                    self.add_passthru_arg(flag, help=help, **takes)
+                    self.add_passthru_arg(flag, dest=f"kavosh{flag}", help=help, **takes)
 
     def arguments(self) -> tuple[list[str], list[str]]:
         """Kavosh's, and mrjob's."""

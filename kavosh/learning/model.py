@@ -13,7 +13,6 @@ from kavosh.learning.features import as_rows
 from kavosh.results import tables
 
 
-
 class Fitted(NamedTuple):
     """A rule with no antecedent is its item's constant. `details` go with the model, and `notes` into its summary."""
 

@@ -18,6 +18,8 @@ from kavosh.learning.pair_sums import Holders, Matrix, pair_sums
 # A pair mostly repeats what its items say.
 PAIR_PENALTY = 5
 INVERTED_DIRECTLY = 96
+# Up to so many other items, baskets count alike. Where pairs are rare, unequal weights would only add noise.
+SHORT = 10
 
 
 class Setting(NamedTuple):
@@ -37,7 +39,7 @@ class Weights(NamedTuple):
 
 def basket_weights(copies: Floats, lengths: Ints) -> Floats:
     """A long basket would otherwise count by the square of its length. One of a single item says nothing of pairs."""
-    return np.where(lengths > 1, copies / np.sqrt(np.maximum(lengths - 1, 1)), 0)
+    return np.where(lengths > 1, copies / np.sqrt(np.maximum(lengths - 1, SHORT)), 0)
 
 
 @dataclass(frozen=True)

@@ -57,12 +57,14 @@ def best_setting(folds: Sequence[Fold]) -> Setting:
     def gain(setting: Setting) -> float:
         return sum(fold.gain(fold.regression.solved(setting)) for fold in folds)
 
-    best = FIRST
-    for _ in range(2 if len(folds[0].regression.together) <= CHEAP else 1):
-        best = max(best, best._replace(hides_one=not best.hides_one), key=gain)
-        best = climbed([best._replace(dropout=each) for each in DROPOUTS], best, gain)
-        best = climbed([best._replace(ridge=each) for each in RIDGES], best, gain)
-    return best
+    def with_best_penalties(setting: Setting) -> Setting:
+        setting = climbed([setting._replace(dropout=each) for each in DROPOUTS], setting, gain)
+        return climbed([setting._replace(ridge=each) for each in RIDGES], setting, gain)
+
+    best = with_best_penalties(FIRST)
+    hiding = best._replace(hides_one=True)
+    is_worth_tuning = gain(hiding) > gain(best) or len(folds[0].regression.together) <= CHEAP
+    return max(best, with_best_penalties(hiding), key=gain) if is_worth_tuning else best
 
 
 def climbed[Step](steps: list[Step], first: Step, gain: Callable[[Step], float]) -> Step:

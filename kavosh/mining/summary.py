@@ -53,7 +53,7 @@ def parameters_of(question: Question, input_name: str, rows: int, report: RunRep
     if options.group_by and options.min_support:
         summary.append(f"Support: at least {float(options.min_support):.3%} of a group's baskets.")
     elif options.has_support:
-        share = f" ({question.min_count / question.baskets:.3%})" if question.baskets else ""
+        share = f" ({question.min_count / question.baskets:.3%})" if question.baskets and not options.group_by else ""
         summary.append(f"Support: at least {counted(question.min_count, 'basket')}{share}.")
     else:
         summary.append("No support was given, so these are the best rows at any count.")

@@ -14,6 +14,7 @@ from kavosh.layouts.catalogues import columns_in, key_column
 from kavosh.layouts.log.quantities import QUANTITY, is_purchase
 from kavosh.options.options import Options
 from kavosh.sources import clues
+from kavosh.sources.rows import SPACES
 from kavosh.sources.column_names import is_quantity_name
 from kavosh.sources.files.file_set import FileSet
 from kavosh.storage.schemes import Storage
@@ -24,7 +25,8 @@ LEVEL = re.compile(r"(qty|quantity|units|is)?((in)?stock(level|qty|quantity)?|on
 def items_in_stock(path: str, known: Collection[str], item_column: str | None) -> tuple[str, ...]:
     """From the column that names the most `known` items, less the rows whose stock is 0 or false."""
     source = FileSet([Location(path)], Options(), Storage())
-    if source.sample.by_spaces and (clues.is_ragged(source.sample.rows) or any(" " in name for name in known)):
+    is_by_spaces = source.form.like is not None and source.form.like.delimiter == SPACES
+    if is_by_spaces and (clues.is_ragged(source.sample.rows) or any(" " in name for name in known)):
         # The spaces are within names.
         source = FileSet([Location(path)], Options(delimiter="\t"), Storage())
     if len(source.sample.rows) == 1 and source.sample.is_whole and not source.sample.has_header:

@@ -1,6 +1,5 @@
 """For `compare` and `substitutes`: count the baskets of each size, and those with each item, on each side."""
 
-from kavosh.baskets.sizes import SIZE_CLASSES, size_classes
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -10,6 +9,7 @@ import numpy as np
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.markers import SIDE_A, SIDE_B
 from kavosh.baskets.rows import Rows, item_counts, recode, room_for
+from kavosh.baskets.sizes import SIZE_CLASSES, size_classes
 from kavosh.common import arrays
 from kavosh.common.parallel import in_threads
 from kavosh.kernels.types import Ints

@@ -1,6 +1,5 @@
 """What a map or a reduce may ask of the runner that it works in."""
 
-from kavosh.baskets.recipe import Recipe
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -13,6 +12,7 @@ import numpy as np
 from kavosh.baskets.cells import buffers_of
 from kavosh.baskets.dictionary import Dictionary, ItemCounter, added_up
 from kavosh.baskets.item_codes import ItemCoder, Translation, identity
+from kavosh.baskets.recipe import Recipe
 from kavosh.baskets.rows import Rows
 from kavosh.baskets.rule_keys import Ranking
 from kavosh.baskets.sample import BasketSample

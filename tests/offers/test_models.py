@@ -141,7 +141,7 @@ def test_what_a_model_cannot_do_is_refused(tmp_path):
     for message, asked in {
         "Only Parquet and Redis": lambda: kavosh.recommend(baskets, tmp_path / "model.csv"),
         "only a part of a model": lambda: model.filter("lift > 1").recommend(["a"]),
-        "--by is for mined rules": lambda: model.recommend(["a"], by="lift"),
+        "--by lift is for mined rules": lambda: model.recommend(["a"], by="lift"),
         "kavosh fit INPUT --target a": lambda: kavosh.score(baskets, model, target="a"),
         "Mined rules give no": lambda: kavosh.score(baskets, kavosh.mine_rules(baskets), target="a"),
         "Say what to score": lambda: kavosh.score(baskets),

@@ -87,7 +87,7 @@ TELLING = {
     "bisections": 2, "nodes": 2, "mrjob_args": "--cmdenv=A=b", "algorithm": "spc", "by": "confidence",
     "where": "n = 1", "quantity": "aisle", "date_format": "%d/%m/%Y",
     "format": "jsonl", "columns": "a,b", "null": "tea",
-    "catalogue": "no such file", "label": "no such column", "levels": "aisle", "value": "item", "across": "aisle",
+    "catalogue": "no such file", "label": "no such column", "levels": "aisle", "value": "item", "across": "n",
     "group_by": "n", "split": "n = 1", "within": "aisle",
     "time": "item", "test_from": "2024-01-01", "available": ["jam"], "prospects": True,
     "n": 1, "holdout": 0.5, "seed": 7, "algorithm_options": {"vertical": "mixed"},

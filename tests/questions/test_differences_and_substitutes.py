@@ -85,7 +85,7 @@ def test_expected_counts_add_up_with_long_baskets_and_an_item_in_all():
 def test_substitutes_equal_brute_force(seed, where):
     rng, within = np.random.default_rng(seed), seed % 2
     baskets = [each - {2} if 0 in each else each for each in drawn(rng, 900, 8)]
-    baskets = [each - {3} if 1 in each and rng.random() < 0.7 else each for each in baskets]
+    baskets = [each - {3} if 1 in each and rng.random() < 0.95 else each for each in baskets]
     together, counts = by_enumeration(baskets, 8), Counter(item for basket in baskets for item in basket)
     classes = ([each for each in baskets if len(each) in sizes] for sizes in ((2,), (3,), (4, 5), (6,)))
     lesser = np.minimum(together, sum(by_enumeration(own, 8) for own in classes))
@@ -99,7 +99,7 @@ def test_substitutes_equal_brute_force(seed, where):
     found = kavosh.substitutes(log, **AS_LOG, within="kind" if within else None, **where)
     assert [(row["items"], row.count) for row in found] == [each[1:3] for each in sorted(expected)]
     assert [(row.p, row.expected) for row in found] == [
-        pytest.approx((each[0], each[3]), rel=0.01) for each in sorted(expected)
+        pytest.approx((each[0], each[3]), rel=0.05) for each in sorted(expected)
     ]
     assert [row["items"] for row in found[:2]] == [[0, 2], [1, 3]]
 

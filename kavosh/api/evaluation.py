@@ -24,7 +24,7 @@ from kavosh.offers.index import Wish
 from kavosh.offers.model_index import ChanceIndex
 from kavosh.options.commands import Evaluate, Fit, takes
 from kavosh.options.groups import Backtest, OverTime, Reading
-from kavosh.options.options import Options, part_for
+from kavosh.options.options import Options, check_takes_levels, part_for
 from kavosh.runners import embedded
 from kavosh.runners.inputs import source_of
 
@@ -145,6 +145,8 @@ def divided(
     data: Any, options: Options, share: float, generator: np.random.Generator
 ) -> tuple[Converted, Rows | History]:
     if isinstance(data, Converted):
+        if data.recipe.extras.levels:
+            check_takes_levels("evaluate")
         return holding_out.at_random(embedded.read(data, options), share, generator)
     input = after_first_pass(unbinned := settle(source_of(data, options), options), options)
     learns_edges = unbinned.is_open and any(each.edges for each in input.recipe.attributes)

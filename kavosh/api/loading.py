@@ -53,6 +53,8 @@ def publish(rules: Rules | Model, url: str) -> None:
     """Replace the rules or the model under the name that ends a redis:// URL, all at once."""
     if not isinstance(rules, Offerer):
         raise InputError(f"Only rules and models can be published, and not {type(rules).__name__}. See kavosh.load.")
+    if "groups" in rules.parameters and len(rules.to_arrow()["group"].unique()) > 1:
+        raise InputError("These rules are of several groups. Publish each group's under a name of its own.")
     published_rules.publish(rules.to_arrow(), rules.parameters, Redis(server_at(Location(url), Kind.REDIS)))
 
 
@@ -79,7 +81,10 @@ class Published(Offerer):
         cart, latest = cart if isinstance(cart, str) else list(cart), self._latest
         if latest is None or latest.parameters.get("publication", "") != published_rules.publication(self.store):
             latest = self._fetch(cart)
-            if "model" in latest.parameters or isinstance(options.get("available"), str | os.PathLike):
+            # Rules are filed under their items, so labels and stock lists need them all too.
+            if latest.parameters.keys() & {"model", "labelled"} or isinstance(
+                options.get("available"), str | os.PathLike
+            ):
                 latest = self._latest = self._fetch(None)
         return latest.recommend(cart, n, **options)
 

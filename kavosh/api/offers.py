@@ -96,7 +96,7 @@ def asked_of(command: str, data: Any, rules: Any, given: dict[str, Any]) -> Aske
     files = files_named([*Location.all_in(rules), *Location.all_in(stock)])
     return Asked(
         data,
-        replace(options, time=None, value=None),
+        replace(options, time=None, value=None, was_timed=options.time is not None),
         index,
         n,
         known,

@@ -2,7 +2,7 @@
 
 Each item has some odds, and a basket of any size draws its items by those, without repeats. This is conditional Poisson
 sampling. The odds are fitted so that every item is expected in as many baskets as hold it. Two items with odds v and w
-and counts c and d are then expected together in (v d - w c) / (v - w) baskets (Chen, Dempster and Liu 1994).
+and counts c and d are then expected together in (v d - w c) / (v - w) baskets.
 """
 
 from typing import NamedTuple, Self

@@ -1,5 +1,6 @@
 """Read a small table of items whole: a catalogue, or a stock list."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -20,6 +21,8 @@ from kavosh.sources.objects import open_object
 from kavosh.sources.source import Source
 from kavosh.storage.schemes import Storage
 
+WHOLE_FLOAT = re.compile(r"\d+\.00?")
+
 
 def columns_in(source: Source) -> dict[str, list[str]]:
     names = list(dict.fromkeys(source.sample.columns))
@@ -29,6 +32,14 @@ def columns_in(source: Source) -> dict[str, list[str]]:
             values, places = cells.distinct(column)
             columns[name] += map([*map(tidy, values)].__getitem__, places.tolist())
     return columns
+
+
+def spelled_as_items(columns: dict[str, list[str]], items: Collection[str]) -> dict[str, list[str]]:
+    """A gap in a column of codes turns them all into floats, such as 101.0, in the tool that exports them."""
+    if any(map(WHOLE_FLOAT.fullmatch, items)):
+        return columns
+    are_floats = (name for name, texts in columns.items() if all(map(WHOLE_FLOAT.fullmatch, filter(None, texts))))
+    return columns | {name: [text.partition(".")[0] for text in columns[name]] for name in are_floats}
 
 
 def key_column(columns: dict[str, list[str]], items: Collection[str], item_column: str | None) -> str | None:
@@ -49,7 +60,7 @@ def read_catalogue(given: Any, recipe: Recipe, items: Collection[str]) -> Catalo
         return given.data
     else:
         source = open_object(given.data, Options())
-    columns = columns_in(source)
+    columns = spelled_as_items(columns_in(source), items)
     named = next((name for name in columns if fold(name) == fold(recipe.item or "")), None)
     if (key := key_column(columns, items, recipe.item) or named) is None:
         raise matches_no_item(source.name, sorted(items))

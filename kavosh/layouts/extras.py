@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from kavosh.baskets.catalogue import Catalogue
 from kavosh.baskets.facts import FactCounter
 from kavosh.baskets.item_codes import ItemCoder
 from kavosh.baskets.recipe import Extras, Formula, Recipe, fold
+from kavosh.common import arrays
 from kavosh.errors import OptionError
 from kavosh.layouts.code_and_name import suggestion
-from kavosh.layouts.filtering import condition_of
+from kavosh.layouts.filtering import condition_of, typed
 from kavosh.layouts.particulars import check_has_columns, column_named, where_columns, with_particulars
 from kavosh.options.options import Options
 from kavosh.sources.columnar import Table
@@ -69,9 +71,20 @@ def with_extras(
         catalogue = judged(catalogue, table, of_catalogue, extras.value, recipe) if table and not is_log else catalogue
         kept = {name: texts for name, texts in catalogue.columns.items() if name in used and fold(name) not in own}
         extras = replace(extras, catalogue=replace(catalogue, columns=kept))
+        check_cells(recipe.with_particulars(extras=extras))
     elif is_log and not extras.label:
         recipe = recipe.with_particulars(notes=suggestion(recipe, sources[0].sample))
     return recipe.with_particulars(extras=extras)
+
+
+def check_cells(recipe: Recipe) -> None:
+    """Of the catalogue's columns that are taken for numbers or dates. Later, a misfit would be blamed on the input."""
+    extras, where = recipe.extras, Formula("", recipe.particulars.where_columns)
+    assert extras.catalogue
+    for option, formula in (("--where", where), ("--value", extras.value), ("--split", extras.split)):
+        for _, spelling in formula.columns if formula else ():
+            if texts := extras.catalogue.columns.get(spelling.column):
+                typed(arrays.texts(texts), spelling, recipe, Records(pa.table({}), extras.catalogue.name), option)
 
 
 def judged(

@@ -127,6 +127,16 @@ def trimmed(column: pa.Array) -> pa.Array:
     return pc.ascii_trim(cells.as_text(column), ASCII_SPACES)
 
 
+def never_blank(column: pa.Array) -> pa.Array:
+    """For a part of a key whose blank is a value like any other."""
+    if pa.types.is_integer(column.type) and not column.null_count:
+        encoded = column.dictionary_encode()  # It has few values, so each is spelled once.
+        return pa.DictionaryArray.from_arrays(encoded.indices, cells.as_text(encoded.dictionary), safe=False)
+    texts = trimmed(column)
+    is_blank = np.diff(cells.buffers_of(texts).offsets) == 0
+    return pc.if_else(arrays.to_arrow(is_blank), arrays.text("(blank)"), texts) if is_blank.any() else texts
+
+
 def shown(keys: pa.Array) -> pa.Array:
     return pc.replace_substring(keys, JOINT, SHOWN_JOINT)
 

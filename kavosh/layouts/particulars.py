@@ -33,7 +33,12 @@ def with_particulars(recipe: Recipe, source: Source, options: Options, catalogue
     now = in_microseconds(options.test_from) if options.test_from else None
     has_pruned = source.is_filtered and source.partition_columns
     if options.date_format and not (
-        key_dates or time or options.split or has_pruned or any(spelling.kind == "date" for _, spelling in compared)
+        key_dates
+        or time
+        or options.was_timed
+        or options.split
+        or has_pruned
+        or any(spelling.kind == "date" for _, spelling in compared)
     ):
         raise OptionError(
             f"--date-format is for the dates in a log's key, --time or --where, and none in {sources[0].name} is "

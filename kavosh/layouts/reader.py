@@ -28,7 +28,7 @@ from kavosh.layouts.agreement import check_agrees, check_options_apply
 from kavosh.layouts.baskets import from_lines, read_baskets, without_repeats
 from kavosh.layouts.choosing import choose_recipe, columns_named
 from kavosh.layouts.extras import with_extras
-from kavosh.layouts.filtering import filtered
+from kavosh.layouts.filtering import condition_of, filtered
 from kavosh.layouts.joining import as_catalogued
 from kavosh.layouts.log.quantities import quantity_column
 from kavosh.layouts.log.rows import group_entries, in_groups
@@ -133,8 +133,11 @@ def chosen_recipe(source: Source, options: Options, known: Recipe | None) -> Rec
         recipe = choose_recipe(first, options)
         for other in others:
             check_alike(other, first, recipe, options)
-    if recipe.item is None and (no_items := recipe.item_columns(filter(None, [options.time, options.group_by]))):
-        return chosen_recipe(source, replace(options, layout=recipe.layout, ignore=(*options.ignore, *no_items)), known)
+    split_by = condition_of(options.split, "--split").columns if options.split else []
+    if recipe.item is None and (
+        no_items := recipe.item_columns(filter(None, [options.time, options.group_by, *split_by]))
+    ):
+        return chosen_recipe(source, replace(options, ignore=(*options.ignore, *no_items)), known)
     return replace(recipe, ignore_case=True) if known and known.ignore_case else recipe
 
 

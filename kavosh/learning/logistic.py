@@ -1,6 +1,6 @@
 """Logistic regression on features that are held or not, by Newton's method.
 
-Its penalties come in groups, and each group's strength is that which makes the data likeliest (MacKay 1992). So
+Its penalties come in groups, and each group's strength is that which makes the data likeliest. So
 features that say nothing get weights near 0, and the probabilities are neither too bold nor too timid.
 """
 

@@ -34,12 +34,17 @@ class Fitted(NamedTuple):
             return tables.lists(Lists(rows.offsets.astype(np.int32), codes[rows.items]), in_order)
 
         confidence = self.counts / self.antecedent_counts
+        by_chance = (
+            self.antecedent_counts.astype(np.float64) * self.consequent_counts
+        )  # 0 for an item that no sample drew.
         numbers: dict[str, np.ndarray] = {
             "weight": self.weights.astype(np.float32),
             "count": self.counts,
             "support": self.counts / baskets,
             "confidence": confidence,
-            "lift": self.counts * float(baskets) / (self.antecedent_counts.astype(np.float64) * self.consequent_counts),
+            "lift": np.divide(
+                self.counts * float(baskets), by_chance, out=np.ones(len(by_chance)), where=by_chance > 0
+            ),
             "antecedent_count": self.antecedent_counts,
             "consequent_count": self.consequent_counts,
         }

@@ -5,6 +5,7 @@ that many baskets share must not be left to chance. A first pass finds those, by
 hashes.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -49,6 +50,16 @@ class Plan(NamedTuple):
         holding = min(2 * int(dictionary.counts[is_target].sum()) / max(dictionary.baskets, 1), 1)
         strides = np.where(is_target[ranking.codes], max(round(stride * holding), 1), stride)
         return cls(ranking.names, marks, stride, strides, np.zeros(1, np.int64))
+
+    def with_tally(self, tally: Ints, dictionary: Dictionary) -> Self:
+        """Baskets that are many, but of few kinds, need no sample. The empty cells tell how many kinds there are."""
+        kinds = -len(tally) * math.log(max(int(np.count_nonzero(tally == 0)), 1) / len(tally))
+        if (
+            kinds < 4 * len(tally)
+            and kinds * dictionary.counts.sum(dtype=np.float64) / dictionary.baskets <= MOST_ITEMS
+        ):
+            return self._replace(stride=1, strides=np.ones_like(self.strides))
+        return self._replace(tally=tally)
 
     def hashed(self, rows: Rows) -> tuple[Words, Ints]:
         """Each row's hash and its stride."""

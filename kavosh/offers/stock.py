@@ -10,13 +10,13 @@ from kavosh.baskets.recipe import fold
 from kavosh.common.locations import Location
 from kavosh.common.phrases import listed
 from kavosh.errors import InputError
-from kavosh.layouts.catalogues import columns_in, key_column
+from kavosh.layouts.catalogues import columns_in, key_column, spelled_as_items
 from kavosh.layouts.log.quantities import QUANTITY, is_purchase
 from kavosh.options.options import Options
 from kavosh.sources import clues
-from kavosh.sources.rows import SPACES
 from kavosh.sources.column_names import is_quantity_name
 from kavosh.sources.files.file_set import FileSet
+from kavosh.sources.rows import SPACES
 from kavosh.storage.schemes import Storage
 
 LEVEL = re.compile(r"(qty|quantity|units|is)?((in)?stock(level|qty|quantity)?|onhand|available|availability|inventory)")
@@ -32,7 +32,7 @@ def items_in_stock(path: str, known: Collection[str], item_column: str | None) -
     if len(source.sample.rows) == 1 and source.sample.is_whole and not source.sample.has_header:
         columns = {"": source.sample.rows[0]}
     else:
-        columns = columns_in(source)
+        columns = spelled_as_items(columns_in(source), known)
     levels = [name for name in columns if is_level(name, columns[name])] if len(columns) > 1 else []
     folded = {name.casefold() for name in known}
     others = {name: [name, *texts] for name, texts in columns.items() if name not in levels}

@@ -49,6 +49,7 @@ class Options(
     """All groups but those for offers, which have names in common with these."""
 
     default_bins: int = DEFAULT_BINS
+    was_timed: bool = False  # Whether a first reading had --time, and so a use for --date-format.
 
     @classmethod
     def parse(cls, command: str, given: Mapping[str, Any]) -> Self:
@@ -163,6 +164,12 @@ class Options(
     @property
     def memory_budget(self) -> int:
         return self.memory or machine.memory_budget()
+
+
+def check_takes_levels(command: str) -> None:
+    """For baskets that were read with some."""
+    if "levels" in NOT_FOR.get(command, ()):
+        raise OptionError(f"{command} would take an item's ancestors for items. Read the baskets without levels.")
 
 
 def part_for(group: type[Group], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from kavosh.mining.space import Space
 from kavosh.offers.index import OfferIndex
 from kavosh.offers.scoring import Scorer, check_scorable
 from kavosh.options.groups import Reading
-from kavosh.options.options import Options
+from kavosh.options.options import Options, check_takes_levels
 from kavosh.runners.inputs import source_of
 from kavosh.runners.runner import Conversion, Counted, Mined, Read, Scoring
 from kavosh.stages.count_patterns import COUNT_PATTERNS, Patterns, counts_from
@@ -132,7 +132,9 @@ class HeldConversion:
 
 @contextmanager
 def converted(command: str, data: Any, options: Options) -> Iterator[Conversion]:
-    yield HeldConversion(read(data, options), options)
+    if (baskets := read(data, options)).recipe.extras.levels:
+        check_takes_levels(command)
+    yield HeldConversion(baskets, options)
 
 
 @contextmanager

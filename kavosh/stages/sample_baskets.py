@@ -64,7 +64,7 @@ def drawn_sample(dictionary: Dictionary, recipe: Recipe, options: Options, run: 
     plan = Plan.of(dictionary, recipe.ignore_case, holds_target(dictionary, recipe, options.target))
     if plan.stride > 1:
         (tally,) = (each for each in run(TALLY_BASKETS, Planned(plan)) if isinstance(each, Tally))
-        plan = plan._replace(tally=tally.baskets)
+        plan = plan.with_tally(tally.baskets, dictionary)
     output = list(run(SAMPLE_BASKETS, Planned(plan)))
     filled = sum(each.baskets for each in output if isinstance(each, InputTotals))
     return Sample.of(plan, [each.rows for each in output if isinstance(each, Drawn)], dictionary.baskets - filled)

@@ -284,3 +284,17 @@ def test_a_model_of_targets_offers_only_those_by_their_probability(tmp_path):
     ]
     assert run_cli(*asked, "--runner=inline", "--nodes=2", "-o", f"{tmp_path}/parts/").returncode == 0
     assert in_order(kavosh.load(tmp_path / "parts")) == in_order(kavosh.score(baskets, model, target="y"))
+
+
+def test_many_baskets_of_few_kinds_are_counted_exactly():
+    model = kavosh.fit(pd.DataFrame({"items": [["a", "b"], ["b", "c"]], "n": [10**12, 5]}), weight="n")
+    assert {rule.consequent[0]: rule.count for rule in model if not rule.antecedent} == {
+        "a": 10**12,
+        "b": 10**12 + 5,
+        "c": 5,
+    }
+
+
+def test_a_date_format_serves_the_fitting_alone():
+    log = changing_tastes("%d%m%y")
+    assert len(kavosh.recommend(log, basket="order", item="item", time="day", date_format="%d%m%y")) == 9000

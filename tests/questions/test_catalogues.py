@@ -116,6 +116,7 @@ def test_a_file_with_codes_and_names_suggests_both():
         ("id,name\n101,Tea\n102,Cake\n101,Chai\n", [], "more than one row whose id is '101'"),
         ("id,name\n1,Tea\n2,Cake\n", [], "matches none of the items, such as 101"),
         ("item,name\n1,Tea\n2,Cake\n", [], "matches none of the items, such as 101"),
+        ("id,name,price\n101.0,Tea,2\n102.0,Cake,free\n", ["--value=price"], "menu.csv, row 2: --value takes 'price'"),
         ("id,name\n101,Tea\n102,Cake\n", ["--levels=kind"], "with its catalogue has no column 'kind'"),
         ("id,name\n101,Tea\n102,Cake\n", ["--target=Cak"], "Did you mean 'Cake'"),
         ("id,name\n101,Tea\n102,Cake\n", ["-o", "menu.csv"], "menu.csv"),

@@ -163,7 +163,7 @@ def test_an_item_that_merely_sells_more_flags_nothing():
     rng, shares = np.random.default_rng(0), np.linspace(0.05, 0.4, 10)
     a, b = rng.random((20_000, 10)) < shares, rng.random((20_000, 10)) < [0.6, *shares[1:]]
     table = pd.DataFrame(np.vstack([a, b]), columns=list("abcdefghij")).assign(year=np.repeat([2023, 2024], 20_000))
-    found = kavosh.compare(table, layout="onehot", ignore="year", split="year = 2024")
+    found = kavosh.compare(table, split="year = 2024")
     assert (len(found), "Compared 45 rules" in found.summary) == (0, True)
 
 

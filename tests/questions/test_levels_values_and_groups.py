@@ -5,6 +5,7 @@ from collections import Counter
 from fractions import Fraction
 from itertools import product
 
+import numpy as np
 import oracle
 import pandas as pd
 import pytest
@@ -213,3 +214,12 @@ def test_groups_have_their_own_money_and_keep_their_order_in_every_file(tmp_path
     assert rules.filter("\"group\" = 'b'").recommend(["x"]).items == ["y"]
     with pytest.raises(kavosh.InputError, match="several groups"):
         rules.recommend(["x"])
+
+
+def test_a_levels_value_may_be_named_and_is_not_learned_from():
+    log = log_of([["tea", "pie"], ["tea", "jam"], ["beer"]] * 9, 0).sort_values("order")
+    log["kind"] = np.where(log["item"].isin(["pie", "jam"]), "food", "drink")
+    assert kavosh.mine_rules(log, levels="kind", target="Kind=food")[0].antecedent == ["tea"]
+    for function in (kavosh.fit, kavosh.evaluate, kavosh.substitutes):
+        with pytest.raises(kavosh.OptionError, match="without levels"):
+            function(kavosh.read(log, levels="kind"))

@@ -56,7 +56,7 @@ def read_log(piece: Piece, recipe: Recipe, counter: ItemCounter) -> LogRows:
     parts = [columns[name] for name in recipe.basket]
     parts = keys.normalised(parts, recipe, piece) if recipe.normalises_keys else parts
     if (group := recipe.extras.group) and group not in recipe.basket:  # Two stores may use one receipt's number.
-        parts = [*parts, arrays.joined("(", keys.trimmed(columns[group]), ")")]
+        parts = [*parts, keys.never_blank(columns[group])]
     tags, texts = tagged(parts)
     items = cells.item_codes(columns[recipe.item], counter.coder)
     is_kept = tags != BLANK

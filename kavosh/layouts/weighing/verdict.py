@@ -55,7 +55,7 @@ def evident_layout(recipe: Recipe, sample: Sample, options: Options) -> str | No
 
 def names_a_value(options: Options, sample: Sample) -> bool:
     """Whether the user has named an item that only a table would have."""
-    columns = set(map(fold, sample.columns))
+    columns = set() if options.levels else set(map(fold, sample.columns))
     named = (*options.target, *options.include, *options.only, *options.exclude)
     return any("=" in item and fold(item.partition("=")[0]) in columns for item in named)
 

@@ -43,7 +43,7 @@ def write_spec(spec: Spec, path: Path) -> None:
     given = spec.options.given(
         Mining, OfItemsets, OfRules, Comparing, Substituting, Reading, OverTime, Limits, Algorithms
     )
-    given["default_bins"] = spec.options.default_bins
+    given |= {"default_bins": spec.options.default_bins, "was_timed": spec.options.was_timed}
     if catalogue := spec.recipe.extras.catalogue:  # Its file may not be where the tasks are.
         given["catalogue"] = catalogue
     told = codec.to_json(replace(spec, options=given), [])  # type: ignore[arg-type]

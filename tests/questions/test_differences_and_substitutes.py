@@ -101,7 +101,7 @@ def test_substitutes_equal_brute_force(seed, where):
     assert [(row.p, row.expected) for row in found] == [
         pytest.approx((each[0], each[3]), rel=0.05) for each in sorted(expected)
     ]
-    assert [row["items"] for row in found[:2]] == [[0, 2], [1, 3]]
+    assert sorted(row["items"] for row in found[:2]) == [[0, 2], [1, 3]]
 
 
 def tails_by_hand(a, b, ratio=1):

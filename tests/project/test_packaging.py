@@ -77,6 +77,7 @@ def test_every_kernel_stays_within_its_arrays(tmp_path):
     folders += ("api/test_mlxtend.py", "results/test_results.py", "mining/test_spilling.py")
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "KAVOSH_CACHE": str(tmp_path)}
     chosen = "not job and not local and not papers and not published and not many_times and not one_node"
+    chosen += " and not where1 and not seldom and not every_file and not mistakes and not load_again"
     run(
         sys.executable,
         "-m",

@@ -1,6 +1,6 @@
 """`--group-by`: mappers send each group's baskets to one reducer, which mines them as if they were all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,7 +11,7 @@ from kavosh.baskets.descriptions import Descriptions
 from kavosh.baskets.dictionary import Dictionary
 from kavosh.baskets.markers import MARK, are_markers
 from kavosh.baskets.recipe import Recipe
-from kavosh.baskets.rows import Rows, collapse, item_counts, recode, run_of, taken
+from kavosh.baskets.rows import Rows, collapse, concatenate, item_counts, recode, run_of, taken
 from kavosh.baskets.spool import Parts, Spool
 from kavosh.common.parallel import in_threads
 from kavosh.kernels.types import Flags, Ints
@@ -27,7 +27,7 @@ from kavosh.stages.messages import Message, WithRows
 from kavosh.stages.stage import Addressed, Stage, one_for_each_node
 from kavosh.stages.task import Task
 
-ROWS_PER_PART = 2**14
+ROWS_PER_PART, BYTES_JOINED = 2**14, 2**24
 
 
 @dataclass(frozen=True)
@@ -91,19 +91,22 @@ def mine_each(task: Task, reducer: int, incoming: Iterator[GroupBaskets]) -> Ite
     shared = Descriptions(whole, groups.recipe)
 
     def mined(marker: int) -> GroupResult:
-        counts = sum((item_counts(part, len(names)) for part in held[marker]), np.zeros(len(names), np.int64))
+        parts: Iterable[Rows] = held[marker]
+        if held[marker].nbytes <= BYTES_JOINED:  # Each of many small parts would cost as much as all.
+            parts = [concatenate(held[marker].drain(), *held[marker].shape)]
+        counts = sum((item_counts(part, len(names)) for part in parts), np.zeros(len(names), np.int64))
         dictionary, group = replace(whole, counts=counts, baskets=int(counts[marker])), names[marker].removeprefix(MARK)
         return GroupResult(
-            group, 0, result_of(Question(groups.command, own, groups.recipe, dictionary, group, shared), held[marker])
+            group, 0, result_of(Question(groups.command, own, groups.recipe, dictionary, group, shared), parts)
         )
 
     yield from in_threads(mined, held, at_once)
 
 
-def result_of(question: Question, baskets: Parts) -> pa.Table:
+def result_of(question: Question, baskets: Iterable[Rows]) -> pa.Table:
     space, rows = space_for(question), NodeRows(question.options.memory_budget)
     ranks, partitioning = space.ranking.ranks_by_code(len(question.dictionary.names)), partitioned(space, 1)
-    for part in baskets.drain():
+    for part in baskets:
         rows.add(partitioning.route(collapse(space.rule_keys(part, ranks), only_if_it_pays=True), 0))
     table = finish(space, mine_node(Searcher(partitioning, 0, rows, Guard(space)))).table()
     return tables.decoded(pa.concat_tables(ordering.best_first(table, question.by, question.baskets, 1)))

@@ -100,12 +100,15 @@ class Condition:
             if part.get("class") == "FUNCTION" and part["function_name"] not in known:
                 raise self.refusal(f"it has no function {part['function_name']}. The server's own are for --query")
 
+    @property
+    def _as_a_test(self) -> str:
+        """Whatever its type. As in any condition, a sum or a window over other rows is then an error."""
+        return f"({self.sql}\n) IS NULL"
+
     def takes(self, types: dict[str, pa.DataType]) -> bool:
         """Whether its functions and operators exist for columns of these types."""
         try:
-            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).project(
-                f"({self.sql}\n)"
-            )
+            self._database.from_arrow(pa.schema(types | {ROW_NUMBER: pa.int64()}).empty_table()).filter(self._as_a_test)
         except duckdb.Error:
             return False
         return True
@@ -126,7 +129,8 @@ class Condition:
         """For an expression that is a number, its value in each row, with 0 for NULL."""
         try:
             with self._database.cursor() as cursor:
-                values = cursor.from_arrow(table).project(f"coalesce(CAST(({self.sql}\n) AS DOUBLE), 0) AS value")
+                (rows := cursor.from_arrow(table)).filter(self._as_a_test)
+                values = rows.project(f"coalesce(CAST(({self.sql}\n) AS DOUBLE), 0) AS value")
                 return values.fetchnumpy()["value"]
         except duckdb.Error as error:
             raise self.refusal(f"it must give a number for each row ({str(error).splitlines()[0]})") from None

@@ -15,12 +15,14 @@ from kavosh.common import arrays
 from kavosh.common.locations import Location
 from kavosh.errors import InputError
 from kavosh.options.options import Options
+from kavosh.sources.column_names import Role, role_of
 from kavosh.sources.columnar import Table
 from kavosh.sources.files.file_set import FileSet
 from kavosh.sources.objects import open_object
 from kavosh.sources.source import Source
 from kavosh.storage.schemes import Storage
 
+NEARLY_AS_MANY = 0.9
 WHOLE_FLOAT = re.compile(r"\d+\.00?")
 
 
@@ -42,12 +44,18 @@ def spelled_as_items(columns: dict[str, list[str]], items: Collection[str]) -> d
     return columns | {name: [text.partition(".")[0] for text in columns[name]] for name in are_floats}
 
 
-def key_column(columns: dict[str, list[str]], items: Collection[str], item_column: str | None) -> str | None:
-    """That which has the most of the items, or any of them under their own column's name."""
+def key_columns(columns: dict[str, list[str]], items: Collection[str], item_column: str | None) -> list[str]:
+    """Those that have the most of the items, or the one that has any under their own column's name.
+
+    Row numbers may look like the items too, so among rivals, a name such as `sku` tells.
+    """
     folded = {item.casefold() for item in items}
     matches = {name: len(folded.intersection(map(str.casefold, texts))) for name, texts in columns.items()}
-    best = max(matches, key=lambda name: (matches[name] > 0 and fold(name) == fold(item_column or ""), matches[name]))
-    return best if matches[best] else None
+    if named := [name for name in columns if matches[name] and fold(name) == fold(item_column or "")]:
+        return named[:1]
+    rivals = [name for name in columns if matches[name] > NEARLY_AS_MANY * max(matches.values())]
+    rivals = [name for name in rivals if role_of(name) is Role.ITEM] or rivals
+    return sorted(rivals, key=lambda name: -matches[name])
 
 
 def read_catalogue(given: Any, recipe: Recipe, items: Collection[str]) -> Catalogue:
@@ -61,9 +69,15 @@ def read_catalogue(given: Any, recipe: Recipe, items: Collection[str]) -> Catalo
     else:
         source = open_object(given.data, Options())
     columns = spelled_as_items(columns_in(source), items)
-    named = next((name for name in columns if fold(name) == fold(recipe.item or "")), None)
-    if (key := key_column(columns, items, recipe.item) or named) is None:
+    named = [name for name in columns if fold(name) == fold(recipe.item or "")]
+    if not (keys := key_columns(columns, items, recipe.item or "item") or named):
         raise matches_no_item(source.name, sorted(items))
+    key = keys[0]
+    if rivals := [name for name in keys if columns[name] != columns[key]]:
+        raise InputError(
+            f"In the catalogue {source.name}, both {key!r} and {rivals[0]!r} seem to hold the items. "
+            f"Rename the one that does to {recipe.item or 'item'!r}."
+        )
     rows: dict[str, int] = {}
     for row, item in enumerate(columns[key]):
         if item and rows.setdefault(identity(item, recipe.ignore_case), row) != row:

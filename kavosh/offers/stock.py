@@ -10,7 +10,7 @@ from kavosh.baskets.recipe import fold
 from kavosh.common.locations import Location
 from kavosh.common.phrases import listed
 from kavosh.errors import InputError
-from kavosh.layouts.catalogues import columns_in, key_column, spelled_as_items
+from kavosh.layouts.catalogues import columns_in, key_columns, spelled_as_items
 from kavosh.layouts.log.quantities import QUANTITY, is_purchase
 from kavosh.options.options import Options
 from kavosh.sources import clues
@@ -36,7 +36,7 @@ def items_in_stock(path: str, known: Collection[str], item_column: str | None) -
     levels = [name for name in columns if is_level(name, columns[name])] if len(columns) > 1 else []
     folded = {name.casefold() for name in known}
     others = {name: [name, *texts] for name, texts in columns.items() if name not in levels}
-    if (best := key_column(others, known, item_column)) is None:
+    if (best := next(iter(key_columns(others, known, item_column)), None)) is None:
         raise InputError(
             f"The stock list {source.name} has none of the items, such as {listed(list(known)[:3])}. "
             "Name its items as the baskets do."

@@ -114,6 +114,7 @@ def test_a_file_with_codes_and_names_suggests_both():
     ("menu", "options", "message"),
     [
         ("id,name\n101,Tea\n102,Cake\n101,Chai\n", [], "more than one row whose id is '101'"),
+        ("rank,code,name\n101,102,Tea\n102,101,Cake\n", [], "both 'rank' and 'code' seem to hold the items"),
         ("id,name\n1,Tea\n2,Cake\n", [], "matches none of the items, such as 101"),
         ("item,name\n1,Tea\n2,Cake\n", [], "matches none of the items, such as 101"),
         ("id,name,price\n101.0,Tea,2\n102.0,Cake,free\n", ["--value=price"], "menu.csv, row 2: --value takes 'price'"),

@@ -141,6 +141,8 @@ def test_a_value_is_added_up_over_the_rows_that_count(tmp_path, where):
     [
         ("price * 2", "line 3: --value takes 'price' as numbers, but this row has 'free'"),
         ("item", "must give a number"),
+        ("sum(1)", "must give a number"),
+        ("count(*) OVER ()", "must give a number"),
         ("1 / 0", "line 2: --value gives inf"),
         ("cost", "no column 'cost'"),
     ],

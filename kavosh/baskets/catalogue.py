@@ -3,6 +3,7 @@
 import weakref
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,10 @@ class Catalogue:
     @cached_property
     def _by_coder(self) -> weakref.WeakKeyDictionary[ItemCoder, tuple[Translation, dict[str, Ids]]]:
         return weakref.WeakKeyDictionary()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Coders stay with their process."""
+        return {name: value for name, value in vars(self).items() if name != "_by_coder"}
 
     def _for(self, coder: ItemCoder) -> tuple[Translation, dict[str, Ids]]:
         return self._by_coder.setdefault(coder, (Translation(weakref.proxy(coder), self.row_numbers), {}))

@@ -101,7 +101,8 @@ class Descriptions:
             for item, group, amount in (
                 self.dictionary.facts[column].entries() if column in self.dictionary.facts else ()
             ):
-                found[identity(group, self.ignore_case)][self.codes[identity(item, self.ignore_case)]] += amount * scale
+                if (code := self.code_of(item)) is not None:
+                    found[identity(group, self.ignore_case)][code] += amount * scale
         return found
 
     def unit_values(self, counts: Ints, group: str = "") -> Floats | None:

@@ -43,6 +43,7 @@ def passes_of(result):
 
 @every_variant
 @pytest.mark.parametrize("seed", range(6000, 6008))
+@pytest.mark.slow
 def test_random_questions(variant, seed):
     seed += 100 * VARIANTS.index(variant)
     for command, read in (("itemsets", itemsets_in), ("rules", rules_in)):

@@ -96,6 +96,7 @@ def as_keywords(arguments):
     return {flag[2:]: value for flag, value in zip(arguments[::2], arguments[1::2], strict=True)}
 
 
+@pytest.mark.slow
 def test_known_baskets_written_any_way(file_of):
     outcomes = Counter()
     for seed in range(300):

@@ -49,6 +49,7 @@ def inputs(tmp_path_factory):
 
 
 @pytest.mark.parametrize("where", CONDITIONS)
+@pytest.mark.slow
 def test_any_input_on_any_runner(mine, inputs, where):
     kept = SALES[SALES.apply(CONDITIONS[where], axis=1)]
     expected = oracle.itemsets(kept.groupby("order")["item"].agg(set).tolist(), 2)

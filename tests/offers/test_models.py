@@ -80,6 +80,7 @@ def till(tmp_path_factory):
 
 @pytest.mark.parametrize("most_items", [sample.MOST_ITEMS, 8000], ids=["whole", "sampled"])
 @pytest.mark.parametrize("asked", [{}, {"target": "7"}], ids=["offers", "target"])
+@pytest.mark.slow
 def test_every_runner_and_order_gives_the_same_model(till, tmp_path, monkeypatch, most_items, asked):
     monkeypatch.setattr(sample, "MOST_ITEMS", most_items)
     expected = kavosh.fit(till, **asked)

@@ -103,6 +103,7 @@ def test_no_option_is_forgotten_here():
 
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize("command", TRIED)
+@pytest.mark.slow
 def test_each_option_tells(folder, command, name):
     plain, ignored = answer(command, folder / name, INPUTS[name], {}), []
     for option in {each.name for each in declarations(command)} & TELLING.keys():

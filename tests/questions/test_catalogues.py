@@ -1,5 +1,6 @@
 """Catalogues and labels, in every output."""
 
+import pickle
 from pathlib import Path
 
 import pandas as pd
@@ -128,3 +129,9 @@ def test_mistakes_are_named_and_nothing_is_lost(menu, options, message):
     run = run_cli("rules", "orders.csv", "--catalogue=menu.csv", "--label=name", *options)
     assert (run.returncode, run.stdout, Path("menu.csv").read_text()) == (2, "", menu)
     assert message in run.stderr
+
+
+@pytest.mark.usefixtures("shop")
+def test_baskets_that_were_read_with_a_catalogue_can_be_pickled():
+    baskets = kavosh.read("orders.csv", catalogue="menu.csv", label="name", levels="kind", value="price")
+    assert list(kavosh.mine_rules(pickle.loads(pickle.dumps(baskets)))) == list(kavosh.mine_rules(baskets))

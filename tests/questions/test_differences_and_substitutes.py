@@ -197,6 +197,7 @@ def test_a_split_must_divide_the_baskets(split, message, where):
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet", "jsonl", "xlsx"])
+@pytest.mark.slow
 def test_both_are_written_with_labels_and_load_again(tmp_path, extension):
     log = log_of([{0, 1}, {2, 3}] * 30, [{0, 3}, {1, 2}] * 30).assign(
         name=lambda rows: rows["item"].map("abcd".__getitem__)

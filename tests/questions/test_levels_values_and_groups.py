@@ -225,3 +225,8 @@ def test_a_levels_value_may_be_named_and_is_not_learned_from():
     for function in (kavosh.fit, kavosh.evaluate, kavosh.substitutes):
         with pytest.raises(kavosh.OptionError, match="without levels"):
             function(kavosh.read(log, levels="kind"))
+
+
+def test_a_model_has_no_value_for_an_item_of_no_weight():
+    log = pd.DataFrame({"order": [1, 1, 2], "item": ["a", "b", "c"], "n": [3, 3, 0], "price": [1, 2, 4]})
+    assert kavosh.fit(log, **AS_LOG, weight="n", value="price").parameters["values"] == {"a": 1, "b": 2}

@@ -40,6 +40,7 @@ def test_jobs_equal_brute_force(seed):
 
 
 @pytest.mark.parametrize(("runner", "nodes"), [("inline", 1), ("inline", 37), ("local", 4)])
+@pytest.mark.slow
 def test_jobs_give_the_embedded_rows(generated, runner, nodes):
     options = {"min_count": 40, "min_confidence": 0.5}
     found = kavosh.mine_rules(generated, runner=runner, nodes=nodes, **options)
